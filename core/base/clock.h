@@ -1,0 +1,16 @@
+#pragma once
+
+#include <time.h>
+
+static inline double ptk_read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Seconds since an arbitrary moment. */
+static inline double ptk_seconds(void)
+{
+    return ptk_read_clock(CLOCK_MONOTONIC);
+}

@@ -1,0 +1,2 @@
+ptk_add_test(random)
+ptk_add_test(status)

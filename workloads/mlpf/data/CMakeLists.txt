@@ -1,0 +1,7 @@
+add_library(ptk_mlpf_event STATIC detector.c event.c)
+target_link_libraries(ptk_mlpf_event PUBLIC ptk_base)
+target_include_directories(ptk_mlpf_event PUBLIC ${PROJECT_BINARY_DIR}/layers/mlpf)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/toy/CMakeLists.txt)
+  add_subdirectory(toy)
+endif()

@@ -1,0 +1,36 @@
+/* One split of a dataset, with random access to its events. One thread uses it at a time. */
+#pragma once
+
+#include "mlpf/data/detector.h"
+#include "mlpf/data/event.h"
+
+enum { PTK_MAX_SPLITS = 16, PTK_SPLIT_NAME_SIZE = 64 };
+
+typedef struct ptk_dataset ptk_dataset;
+
+/* A format embeds this as the first member of its own state. */
+struct ptk_dataset {
+    char name[256];     /* such as cld_edm_ttbar_pf/1:3.2.0 or toy:clic */
+    const char *format; /* array_record or toy */
+    ptk_detector detector;
+    int features; /* columns of x */
+    int64_t events;
+    int64_t shards;
+    int split; /* the open one among split_names */
+    int split_count;
+    char split_names[PTK_MAX_SPLITS][PTK_SPLIT_NAME_SIZE];
+
+    ptk_status (*read)(ptk_dataset *dataset, int64_t index, ptk_event *event);
+    void (*close)(ptk_dataset *dataset);
+};
+
+/* `location` is a TFDS directory, or toy:clic or toy:cms with an optional ":<training events>".
+ * A NULL `split` means train, else the only one. On failure *out is NULL. */
+ptk_status ptk_dataset_open(const char *location, const char *split, ptk_dataset **out);
+/* Accepts NULL. */
+void ptk_dataset_close(ptk_dataset *dataset);
+bool ptk_dataset_has_split(const ptk_dataset *dataset, const char *split);
+
+/* Afterwards x, ytarget and ycand have the same number of rows, which may be 0; x has `features` columns, and the
+ * particle tables have at least those up to PTK_Y_ENERGY. */
+ptk_status ptk_dataset_read(ptk_dataset *dataset, int64_t index, ptk_event *event);
