@@ -1,0 +1,1 @@
+ptk_add_layer(hal SOURCES hal.c USES ptk_base)

@@ -1,0 +1,54 @@
+/* What a backend implements. It moves bytes, orders work and launches kernels; hal.c has checked the arguments. */
+#pragma once
+
+#include "hal/hal.h"
+
+/* `native` is the backend's own handle throughout. */
+struct ptk_device {
+    const ptk_backend *backend;
+    ptk_device_info info;
+    void *native;
+};
+
+struct ptk_buffer {
+    ptk_device *device;
+    ptk_memory_kind kind;
+    size_t bytes;
+    void *native; /* a host address, unless the kind is PTK_MEMORY_DEVICE */
+};
+
+struct ptk_queue {
+    ptk_device *device;
+    void *native;
+};
+
+struct ptk_queue_event {
+    ptk_device *device;
+    void *native;
+};
+
+/* A call that creates something fills in `native`, and leaves nothing to release if it fails. */
+struct ptk_backend {
+    const char *name;
+
+    ptk_status (*device_open)(ptk_device *device, const ptk_device_options *options);
+    void (*device_close)(ptk_device *device);
+
+    ptk_status (*allocate)(ptk_buffer *buffer);
+    void (*release)(ptk_buffer *buffer);
+    ptk_status (*copy)(ptk_queue *queue, ptk_view to, ptk_view from, size_t bytes);
+    ptk_status (*fill_zero)(ptk_queue *queue, ptk_view to, size_t bytes);
+
+    ptk_status (*queue_create)(ptk_queue *queue);
+    void (*queue_destroy)(ptk_queue *queue);
+    ptk_status (*queue_sync)(ptk_queue *queue);
+    ptk_status (*queue_wait)(ptk_queue *queue, ptk_queue_event *event);
+
+    ptk_status (*event_create)(ptk_queue_event *event);
+    void (*event_destroy)(ptk_queue_event *event);
+    ptk_status (*event_record)(ptk_queue_event *event, ptk_queue *queue);
+    ptk_status (*event_sync)(ptk_queue_event *event);
+    ptk_status (*event_elapsed)(ptk_queue_event *start, ptk_queue_event *stop, double *seconds);
+
+    ptk_status (*launch)(ptk_queue *queue, const ptk_kernel_launch *launch);
+};

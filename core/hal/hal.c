@@ -1,0 +1,166 @@
+#include "hal/backend.h"
+
+#include "base/memory.h"
+
+/* Yields the object if the backend set it up, else frees it and yields NULL. */
+static void *keep_if_ok(void *object, ptk_status status)
+{
+    if (status == PTK_OK)
+        return object;
+    free(object);
+    return NULL;
+}
+
+ptk_status ptk_device_open(const ptk_backend *backend, const ptk_device_options *options, ptk_device **out)
+{
+    PTK_TRY(PTK_ALLOCATE(*out, 1));
+    **out = (ptk_device){.backend = backend, .info.backend = backend->name};
+    const ptk_status status = backend->device_open(*out, options);
+    *out = keep_if_ok(*out, status);
+    return status;
+}
+
+void ptk_device_close(ptk_device *device)
+{
+    if (device)
+        device->backend->device_close(device);
+    free(device);
+}
+
+const ptk_device_info *ptk_device_describe(const ptk_device *device)
+{
+    return &device->info;
+}
+
+ptk_status ptk_buffer_create(ptk_device *device, ptk_memory_kind kind, size_t bytes, ptk_buffer **out)
+{
+    PTK_TRY(PTK_ALLOCATE(*out, 1));
+    **out = (ptk_buffer){.device = device, .kind = kind, .bytes = bytes};
+    const ptk_status status = device->backend->allocate(*out);
+    *out = keep_if_ok(*out, status);
+    return status;
+}
+
+void ptk_buffer_destroy(ptk_buffer *buffer)
+{
+    if (buffer)
+        buffer->device->backend->release(buffer);
+    free(buffer);
+}
+
+void *ptk_buffer_host(const ptk_buffer *buffer)
+{
+    return buffer->kind == PTK_MEMORY_DEVICE ? NULL : buffer->native;
+}
+
+ptk_status ptk_queue_create(ptk_device *device, ptk_queue **out)
+{
+    PTK_TRY(PTK_ALLOCATE(*out, 1));
+    (*out)->device = device;
+    const ptk_status status = device->backend->queue_create(*out);
+    *out = keep_if_ok(*out, status);
+    return status;
+}
+
+void ptk_queue_destroy(ptk_queue *queue)
+{
+    if (queue)
+        queue->device->backend->queue_destroy(queue);
+    free(queue);
+}
+
+ptk_device *ptk_queue_device(const ptk_queue *queue)
+{
+    return queue->device;
+}
+
+ptk_status ptk_queue_sync(ptk_queue *queue)
+{
+    return queue->device->backend->queue_sync(queue);
+}
+
+ptk_status ptk_queue_wait(ptk_queue *queue, ptk_queue_event *event)
+{
+    return queue->device->backend->queue_wait(queue, event);
+}
+
+ptk_status ptk_queue_event_create(ptk_device *device, ptk_queue_event **out)
+{
+    PTK_TRY(PTK_ALLOCATE(*out, 1));
+    (*out)->device = device;
+    const ptk_status status = device->backend->event_create(*out);
+    *out = keep_if_ok(*out, status);
+    return status;
+}
+
+void ptk_queue_event_destroy(ptk_queue_event *event)
+{
+    if (event)
+        event->device->backend->event_destroy(event);
+    free(event);
+}
+
+ptk_status ptk_queue_event_record(ptk_queue_event *event, ptk_queue *queue)
+{
+    return event->device->backend->event_record(event, queue);
+}
+
+ptk_status ptk_queue_event_sync(ptk_queue_event *event)
+{
+    return event->device->backend->event_sync(event);
+}
+
+ptk_status ptk_queue_event_elapsed(ptk_queue_event *start, ptk_queue_event *stop, double *seconds)
+{
+    return start->device->backend->event_elapsed(start, stop, seconds);
+}
+
+static ptk_status check_range(const ptk_queue *queue, ptk_view view, size_t bytes)
+{
+    if (!view.buffer || view.buffer->device != queue->device)
+        return ptk_fail(PTK_ERR_ARGUMENT, "a buffer is missing, or belongs to another device than its queue");
+    if (view.offset > view.buffer->bytes || bytes > view.buffer->bytes - view.offset)
+        return ptk_fail(PTK_ERR_ARGUMENT, "%zu bytes at offset %zu do not fit a buffer of %zu", bytes, view.offset,
+                        view.buffer->bytes);
+    return PTK_OK;
+}
+
+ptk_status ptk_copy(ptk_queue *queue, ptk_view to, ptk_view from, size_t bytes)
+{
+    PTK_TRY(check_range(queue, to, bytes));
+    PTK_TRY(check_range(queue, from, bytes));
+    return bytes ? queue->device->backend->copy(queue, to, from, bytes) : PTK_OK;
+}
+
+ptk_status ptk_fill_zero(ptk_queue *queue, ptk_view to, size_t bytes)
+{
+    PTK_TRY(check_range(queue, to, bytes));
+    return bytes ? queue->device->backend->fill_zero(queue, to, bytes) : PTK_OK;
+}
+
+ptk_status ptk_upload(ptk_queue *queue, ptk_view to, const void *from, size_t bytes)
+{
+    ptk_buffer host = {queue->device, PTK_MEMORY_HOST, bytes, (void *)from};
+    PTK_TRY(ptk_copy(queue, to, (ptk_view){&host, 0}, bytes));
+    return ptk_queue_sync(queue);
+}
+
+ptk_status ptk_download(ptk_queue *queue, void *to, ptk_view from, size_t bytes)
+{
+    ptk_buffer host = {queue->device, PTK_MEMORY_HOST, bytes, to};
+    PTK_TRY(ptk_copy(queue, (ptk_view){&host, 0}, from, bytes));
+    return ptk_queue_sync(queue);
+}
+
+ptk_status ptk_launch(ptk_queue *queue, const ptk_kernel_launch *launch)
+{
+    for (int b = 0; b < launch->buffer_count; b++) {
+        const ptk_view view = launch->buffers[b];
+        if (!view.buffer)
+            continue;
+        PTK_TRY(check_range(queue, view, 0));
+        if (view.buffer->kind != PTK_MEMORY_DEVICE)
+            return ptk_fail(PTK_ERR_ARGUMENT, "buffer %d of kernel %d is not device memory", b, launch->kernel);
+    }
+    return launch->items > 0 ? queue->device->backend->launch(queue, launch) : PTK_OK;
+}

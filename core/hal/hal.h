@@ -1,0 +1,95 @@
+/* Devices, their memory, and ordered asynchronous work on them.
+ *
+ * Whatever takes a queue only enqueues: its buffers must stay alive, and pinned ones unchanged, until the queue has
+ * passed that point. One thread uses a queue at a time. Every destroy and close accepts NULL. */
+#pragma once
+
+#include "base/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct ptk_backend ptk_backend;
+typedef struct ptk_device ptk_device;
+typedef struct ptk_buffer ptk_buffer;
+typedef struct ptk_queue ptk_queue;
+typedef struct ptk_queue_event ptk_queue_event;
+
+typedef struct ptk_device_options {
+    int index;
+    int threads; /* host threads; 0 takes every core that the process may use */
+} ptk_device_options;
+
+typedef struct ptk_device_info {
+    const char *backend;
+    char name[128];
+    const char *kernels; /* which set runs, such as avx2 */
+    int threads;
+    uint64_t memory_bytes;
+} ptk_device_info;
+
+ptk_status ptk_device_open(const ptk_backend *backend, const ptk_device_options *options, ptk_device **out);
+void ptk_device_close(ptk_device *device);
+const ptk_device_info *ptk_device_describe(const ptk_device *device);
+
+typedef enum ptk_memory_kind {
+    PTK_MEMORY_DEVICE, /* kernels use it; the host cannot */
+    PTK_MEMORY_PINNED, /* the host uses it, and copies to and from it overlap with other work */
+    PTK_MEMORY_HOST,   /* the caller's own, wrapped so that it can be copied */
+} ptk_memory_kind;
+
+/* Device or pinned memory, with undefined contents. */
+ptk_status ptk_buffer_create(ptk_device *device, ptk_memory_kind kind, size_t bytes, ptk_buffer **out);
+void ptk_buffer_destroy(ptk_buffer *buffer);
+/* NULL for device memory. */
+void *ptk_buffer_host(const ptk_buffer *buffer);
+
+/* A place in a buffer. With no buffer it stands for an optional argument that is left out. */
+typedef struct ptk_view {
+    ptk_buffer *buffer;
+    size_t offset;
+} ptk_view;
+
+#define PTK_NO_VIEW ((ptk_view){NULL, 0})
+
+static inline ptk_view ptk_view_at(ptk_view view, size_t bytes)
+{
+    return (ptk_view){view.buffer, view.offset + bytes};
+}
+
+ptk_status ptk_queue_create(ptk_device *device, ptk_queue **out);
+/* Waits for its work first. */
+void ptk_queue_destroy(ptk_queue *queue);
+ptk_device *ptk_queue_device(const ptk_queue *queue);
+ptk_status ptk_queue_sync(ptk_queue *queue);
+/* Later work on `queue` waits for `event`; the host does not. */
+ptk_status ptk_queue_wait(ptk_queue *queue, ptk_queue_event *event);
+
+ptk_status ptk_queue_event_create(ptk_device *device, ptk_queue_event **out);
+void ptk_queue_event_destroy(ptk_queue_event *event);
+ptk_status ptk_queue_event_record(ptk_queue_event *event, ptk_queue *queue);
+/* Blocks until the queue has passed the event. One that was never recorded counts as passed. */
+ptk_status ptk_queue_event_sync(ptk_queue_event *event);
+/* Both must have passed. */
+ptk_status ptk_queue_event_elapsed(ptk_queue_event *start, ptk_queue_event *stop, double *seconds);
+
+ptk_status ptk_copy(ptk_queue *queue, ptk_view to, ptk_view from, size_t bytes);
+ptk_status ptk_fill_zero(ptk_queue *queue, ptk_view to, size_t bytes);
+/* These two block until the queue has drained, so they are for set-up and results, not for a step. */
+ptk_status ptk_upload(ptk_queue *queue, ptk_view to, const void *from, size_t bytes);
+ptk_status ptk_download(ptk_queue *queue, void *to, ptk_view from, size_t bytes);
+
+enum { PTK_MAX_KERNEL_BUFFERS = 12 };
+
+/* The launch, its buffer list and its arguments are read before ptk_launch returns. */
+typedef struct ptk_kernel_launch {
+    int kernel; /* its place in the list of ops/kernels.h */
+    int64_t items;
+    int buffer_count;
+    const ptk_view *buffers;
+    const void *args;
+    size_t args_size;
+} ptk_kernel_launch;
+
+ptk_status ptk_launch(ptk_queue *queue, const ptk_kernel_launch *launch);
