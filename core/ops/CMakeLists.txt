@@ -1,0 +1,13 @@
+ptk_add_layer(ops
+  SOURCES
+    op.c
+    attention/attention.c
+    bins/binning.c bins/messages.c
+    gate/gate.c
+    linear/linear.c
+    mlpf/mlpf.c
+    norm/norm.c
+    optimiser/optimiser.c
+    permute/permute.c
+    segment/pooling.c segment/sums.c
+  USES ptk_hal)

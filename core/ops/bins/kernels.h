@@ -1,0 +1,157 @@
+#pragma once
+
+#include "ops/rows.h"
+#include "ops/storage.h"
+
+#define PTK_BINS_KERNELS(X)                    \
+    X(signed_argmax, 4, ptk_hash_args)         \
+    X(segment_sort, 4, ptk_sort_args)          \
+    X(bin_adjacency_forward, 4, ptk_bin_args)  \
+    X(bin_adjacency_backward, 5, ptk_bin_args) \
+    X(bin_product_forward, 4, ptk_bin_args)    \
+    X(bin_product_backward, 6, ptk_bin_args)
+
+#define PTK_UNUSED_PROJECTION (-1e4f)
+
+typedef struct ptk_hash_args {
+    ptk_rows rows;
+    int64_t cols;
+    int32_t overwrite_unused;
+} ptk_hash_args;
+
+/* The item is a row. */
+PTK_KERNEL(signed_argmax, row, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_IN(int32_t, used_counts),
+           PTK_OUT(int32_t, hashes), ptk_hash_args a)
+{
+    if (row >= ptk_live_rows(offsets, a.rows))
+        return;
+    const ptk_index wanted = used_counts[ptk_segment_of(offsets, a.rows, row)];
+    const ptk_index used = wanted < a.cols ? wanted : a.cols, half = a.overwrite_unused ? a.cols : used;
+    /* Unused columns are all equal, so only the first can win. */
+    const ptk_index candidates = used < half ? used + 1 : half;
+    float high = -PTK_FLOAT_MAX, low = PTK_FLOAT_MAX;
+    ptk_index highest = 0, lowest = 0;
+    for (ptk_index c = 0; c < candidates; c++) {
+        const float value = c < used ? x[row * a.cols + c] : PTK_UNUSED_PROJECTION;
+        highest = value > high ? c : highest;
+        high = value > high ? value : high;
+        lowest = value < low ? c : lowest;
+        low = value < low ? value : low;
+    }
+    hashes[row] = (int32_t)(high >= -low ? highest : half + lowest);
+}
+
+typedef struct ptk_sort_args {
+    ptk_rows rows;
+    int64_t key_count;
+} ptk_sort_args;
+
+/* A counting sort. The item is a segment, which has `key_count` counters of its own. */
+PTK_KERNEL(segment_sort, segment, PTK_IN(int32_t, offsets), PTK_IN(int32_t, keys), PTK_OUT(int32_t, counters),
+           PTK_OUT(int32_t, order), ptk_sort_args a)
+{
+    const ptk_span span = ptk_segment_span(offsets, a.rows, segment);
+    PTK_OUT(int32_t, places) = counters + segment * a.key_count;
+    for (ptk_index key = 0; key < a.key_count; key++)
+        places[key] = 0;
+    for (ptk_index row = span.begin; row < span.end; row++)
+        places[keys[row]]++;
+    int32_t next = (int32_t)span.begin;
+    for (ptk_index key = 0; key < a.key_count; key++) {
+        const int32_t count = places[key];
+        places[key] = next;
+        next += count;
+    }
+    for (ptk_index row = span.begin; row < span.end; row++)
+        order[places[keys[row]]++] = (int32_t)row;
+}
+
+#define PTK_DISTANCE_DECAY 0.1f
+#define PTK_MIN_SQUARED_DISTANCE 1e-6f
+#define PTK_MAX_SQUARED_DISTANCE 1e6f
+
+enum { PTK_BIN_X = 1, PTK_BIN_ADJACENCY };
+
+typedef struct ptk_bin_args {
+    ptk_rows rows;
+    int64_t cols, bin_size;
+    int32_t type, accumulate;
+} ptk_bin_args;
+
+/* Item i is an entry of the adjacency. `slopes` is its derivative by half the squared distance. The distance comes from
+ * differences, since the expanded square loses close pairs to rounding. */
+PTK_KERNEL(bin_adjacency_forward, i, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_OUT(float, adjacency),
+           PTK_OUT(float, slopes), ptk_bin_args a)
+{
+    const ptk_index row = i / a.bin_size;
+    if (row >= ptk_live_rows(offsets, a.rows))
+        return;
+    const ptk_span bin = ptk_span_around(offsets, a.rows, row);
+    const ptk_index other = bin.begin + i % a.bin_size;
+    float value = 0.0f, slope = 0.0f;
+    if (other < bin.end) {
+        float square = 0.0f;
+        for (ptk_index c = 0; c < a.cols; c++) {
+            const float difference = x[row * a.cols + c] - x[other * a.cols + c];
+            square += difference * difference;
+        }
+        const int32_t near = square<PTK_MIN_SQUARED_DISTANCE, far = square> PTK_MAX_SQUARED_DISTANCE;
+        const float distance = ptk_sqrt(near ? PTK_MIN_SQUARED_DISTANCE : (far ? PTK_MAX_SQUARED_DISTANCE : square));
+        value = ptk_exp(-PTK_DISTANCE_DECAY * distance);
+        slope = near || far ? 0.0f : -PTK_DISTANCE_DECAY * value / distance;
+    }
+    adjacency[i] = value;
+    if (slopes)
+        slopes[i] = slope;
+}
+
+/* Item i is an entry of dx. */
+PTK_KERNEL(bin_adjacency_backward, i, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_IN(float, slopes),
+           PTK_IN(float, dadjacency), PTK_OUT(float, dx), ptk_bin_args a)
+{
+    const ptk_index row = i / a.cols;
+    if (row >= ptk_live_rows(offsets, a.rows))
+        return;
+    const ptk_span bin = ptk_span_around(offsets, a.rows, row);
+    float sum = 0.0f;
+    for (ptk_index other = bin.begin; other < bin.end; other++) {
+        const ptk_index there = row * a.bin_size + other - bin.begin, back = other * a.bin_size + row - bin.begin;
+        sum += (dadjacency[there] + dadjacency[back]) * slopes[there] * (x[i] - x[other * a.cols + i % a.cols]);
+    }
+    ptk_put(dx, PTK_F32, i, sum, PTK_ACCUMULATES(a, PTK_BIN_X));
+}
+
+/* Item i is an entry of y. */
+PTK_KERNEL(bin_product_forward, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN(float, adjacency),
+           PTK_OUT(void, y), ptk_bin_args a)
+{
+    const ptk_index row = i / a.cols;
+    if (row >= ptk_live_rows(offsets, a.rows))
+        return;
+    const ptk_span bin = ptk_span_around(offsets, a.rows, row);
+    float sum = 0.0f;
+    for (ptk_index other = bin.begin; other < bin.end; other++)
+        sum += adjacency[row * a.bin_size + other - bin.begin] * ptk_load(x, a.type, other * a.cols + i % a.cols);
+    ptk_store(y, a.type, i, sum);
+}
+
+/* Each row has an item for each entry of dx, then one for each entry of dadjacency. */
+PTK_KERNEL(bin_product_backward, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN(float, adjacency),
+           PTK_IN(void, dy), PTK_OUT(void, dx), PTK_OUT(float, dadjacency), ptk_bin_args a)
+{
+    const ptk_index row = i / (a.cols + a.bin_size), col = i % (a.cols + a.bin_size);
+    if (row >= ptk_live_rows(offsets, a.rows))
+        return;
+    const ptk_span bin = ptk_span_around(offsets, a.rows, row);
+    float sum = 0.0f;
+    if (col < a.cols) {
+        for (ptk_index other = bin.begin; other < bin.end; other++)
+            sum += adjacency[other * a.bin_size + row - bin.begin] * ptk_load(dy, a.type, other * a.cols + col);
+        ptk_put(dx, a.type, row * a.cols + col, sum, PTK_ACCUMULATES(a, PTK_BIN_X));
+    } else {
+        const ptk_index place = col - a.cols;
+        if (bin.begin + place < bin.end)
+            sum = ptk_dot(dy, a.type, row * a.cols, x, a.type, (bin.begin + place) * a.cols, a.cols);
+        ptk_put(dadjacency, PTK_F32, row * a.bin_size + place, sum, PTK_ACCUMULATES(a, PTK_BIN_ADJACENCY));
+    }
+}

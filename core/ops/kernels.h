@@ -1,0 +1,27 @@
+/* The one list of kernels, as X(name, number of buffers, type of the arguments). Backends make their entry points from
+ * it, so adding a kernel touches none of them. */
+#pragma once
+
+#include "ops/attention/kernels.h"
+#include "ops/bins/kernels.h"
+#include "ops/gate/kernels.h"
+#include "ops/linear/kernels.h"
+#include "ops/mlpf/kernels.h"
+#include "ops/norm/kernels.h"
+#include "ops/optimiser/kernels.h"
+#include "ops/permute/kernels.h"
+#include "ops/segment/kernels.h"
+
+#define PTK_KERNELS(X)       \
+    PTK_ATTENTION_KERNELS(X) \
+    PTK_BINS_KERNELS(X)      \
+    PTK_GATE_KERNELS(X)      \
+    PTK_LINEAR_KERNELS(X)    \
+    PTK_MLPF_KERNELS(X)      \
+    PTK_NORM_KERNELS(X)      \
+    PTK_OPTIMISER_KERNELS(X) \
+    PTK_PERMUTE_KERNELS(X)   \
+    PTK_SEGMENT_KERNELS(X)
+
+#define PTK_KERNEL_ID(name, buffers, args_type) PTK_KERNEL_##name,
+enum { PTK_KERNELS(PTK_KERNEL_ID) PTK_KERNEL_COUNT };

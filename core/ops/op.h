@@ -1,0 +1,77 @@
+/* An operator: shapes, cost, and the launches of its forward and backward pass. It knows no backend. */
+#pragma once
+
+#include "hal/hal.h"
+#include "ops/rows.h"
+#include "ops/storage.h"
+
+enum { PTK_MAX_RANK = 5, PTK_MAX_INPUTS = 8, PTK_MAX_OUTPUTS = 3, PTK_MAX_ATTRIBUTE_BYTES = 32 };
+
+/* Dense and row-major. Rank 0 stands for an optional tensor that is left out. */
+typedef struct ptk_shape {
+    ptk_dtype type;
+    int rank;
+    int64_t dims[PTK_MAX_RANK];
+} ptk_shape;
+
+ptk_shape ptk_matrix(ptk_dtype type, int64_t rows, int64_t cols);
+size_t ptk_dtype_size(ptk_dtype type);
+/* The product of all dimensions but the first. */
+int64_t ptk_shape_cols(const ptk_shape *shape);
+int64_t ptk_shape_count(const ptk_shape *shape);
+size_t ptk_shape_bytes(const ptk_shape *shape);
+
+typedef struct ptk_operand {
+    ptk_shape shape;
+    ptk_view values;
+    ptk_view gradient; /* of the same shape; no view if nothing needs it */
+    bool accumulate;   /* backward adds to the gradient, and does not overwrite it */
+    bool saved;        /* backward reads the values */
+} ptk_operand;
+
+/* Input 0 of every operator is the optional offsets of its rows (ops/rows.h). Only output 0 has a gradient. */
+typedef struct ptk_call {
+    const void *attributes;
+    bool training; /* backward will follow */
+    ptk_operand in[PTK_MAX_INPUTS], out[PTK_MAX_OUTPUTS];
+    size_t forward_workspace, backward_workspace; /* bytes */
+    ptk_view workspace;
+} ptk_call;
+
+#define PTK_BIT(input) (1u << (input))
+
+typedef struct ptk_op {
+    const char *name;
+    size_t attribute_size;
+    unsigned differentiable; /* a PTK_BIT for each input that backward gives a gradient */
+    int addend;              /* if not 0, this input is added to the output. The caller passes its gradient on. */
+    bool reduces_segments;   /* output 0 has a row for each segment, not for each row */
+    bool updates_outputs;    /* the outputs are state that forward reads too */
+
+    /* Checks the inputs' shapes. Sets the outputs' shapes, the `saved` flags and the workspace sizes. */
+    ptk_status (*infer)(ptk_call *call);
+    /* Forward operations in matrix products, at capacity and with equal segments. NULL if there are none. */
+    double (*flops)(const ptk_call *call);
+    ptk_status (*forward)(ptk_queue *queue, const ptk_call *call);
+    ptk_status (*backward)(ptk_queue *queue, const ptk_call *call);
+} ptk_op;
+
+/* For the operators themselves. Input 1 sets the number of rows. */
+
+static inline bool ptk_present(const ptk_operand *operand)
+{
+    return operand->shape.rank > 0;
+}
+
+ptk_rows ptk_call_rows(const ptk_call *call);
+int64_t ptk_call_cols(const ptk_call *call, int input);
+/* The inputs' `accumulate` flags as a kernel argument. */
+int32_t ptk_call_accumulate(const ptk_call *call);
+ptk_matrix_args ptk_call_matrix_args(const ptk_call *call);
+/* Marks the inputs of a PTK_BIT mask as read by backward. */
+void ptk_call_save(ptk_call *call, unsigned inputs);
+
+/* Each fails with a message that calls the input `name`. */
+ptk_status ptk_expect_floats(const ptk_call *call, int input, const char *name);
+ptk_status ptk_expect(const ptk_call *call, int input, const char *name, ptk_dtype type, int64_t count);
+ptk_status ptk_expect_if_present(const ptk_call *call, int input, const char *name, ptk_dtype type, int64_t count);

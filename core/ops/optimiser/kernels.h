@@ -1,0 +1,74 @@
+#pragma once
+
+#include "ops/optimiser/hyper.h"
+#include "ops/rows.h"
+
+#define PTK_OPTIMISER_KERNELS(X)   \
+    X(sgd_step, 3, ptk_flat_args)  \
+    X(adam_step, 7, ptk_flat_args) \
+    X(chunk_squares, 3, ptk_rows)  \
+    X(lamb_step, 7, ptk_rows)
+
+typedef struct ptk_flat_args {
+    int64_t count;
+} ptk_flat_args;
+
+PTK_KERNEL(sgd_step, i, PTK_IN(float, gradients), PTK_IN(float, hyper), PTK_OUT(float, weights), ptk_flat_args a)
+{
+    if (i < a.count)
+        weights[i] -= hyper[PTK_HYPER_RATE] * (gradients[i] + hyper[PTK_HYPER_DECAY] * weights[i]);
+}
+
+/* What clips the gradients to a norm of 1. Without the norm, nothing is clipped. */
+PTK_FUNCTION float ptk_clip_factor(PTK_IN(float, squared_norm))
+{
+    return squared_norm && *squared_norm > 1.0f ? 1.0f / ptk_sqrt(*squared_norm) : 1.0f;
+}
+
+/* Updates the moments. It then moves the weights as AdamW does, or only stores the `directions` for LAMB. */
+PTK_KERNEL(adam_step, i, PTK_IN(float, gradients), PTK_IN(float, hyper), PTK_IN(float, squared_norm),
+           PTK_OUT(float, weights), PTK_OUT(float, first), PTK_OUT(float, second), PTK_OUT(float, directions),
+           ptk_flat_args a)
+{
+    if (i >= a.count)
+        return;
+    const float g = gradients[i] * ptk_clip_factor(squared_norm);
+    first[i] += hyper[PTK_HYPER_FIRST_SHARE] * (g - first[i]);
+    second[i] += hyper[PTK_HYPER_SECOND_SHARE] * (g * g - second[i]);
+    const float spread = ptk_sqrt(second[i] * hyper[PTK_HYPER_SECOND_CORRECTION]) + hyper[PTK_HYPER_EPSILON];
+    const float direction = first[i] * hyper[PTK_HYPER_FIRST_CORRECTION] / spread + hyper[PTK_HYPER_DECAY] * weights[i];
+    if (directions)
+        directions[i] = direction;
+    else
+        weights[i] -= hyper[PTK_HYPER_RATE] * direction;
+}
+
+/* The item is a chunk. */
+PTK_KERNEL(chunk_squares, chunk, PTK_IN(int32_t, chunks), PTK_IN(float, x), PTK_OUT(float, sums), ptk_rows a)
+{
+    const ptk_span span = ptk_segment_span(chunks, a, chunk);
+    float sum = 0.0f;
+    for (ptk_index i = span.begin; i < span.end; i++)
+        sum += x[i] * x[i];
+    sums[chunk] = sum;
+}
+
+/* The rate for one chunk, scaled by its tensor's trust ratio. `a` describes how `tensors` cuts up the chunks. */
+PTK_FUNCTION float ptk_lamb_rate(PTK_IN(int32_t, tensors), PTK_IN(float, hyper), PTK_IN(float, weight_squares),
+                                 PTK_IN(float, direction_squares), ptk_rows a, ptk_index chunk)
+{
+    const ptk_index tensor = ptk_segment_of(tensors, a, chunk);
+    const float weight = ptk_sqrt(weight_squares[tensor]), direction = ptk_sqrt(direction_squares[tensor]);
+    const int32_t trusted = weight > 0.0f && direction > 0.0f && hyper[PTK_HYPER_DECAY] != 0.0f;
+    return hyper[PTK_HYPER_RATE] * (trusted ? weight / direction : 1.0f);
+}
+
+/* The item is a chunk. */
+PTK_KERNEL(lamb_step, chunk, PTK_IN(int32_t, chunks), PTK_IN(int32_t, tensors), PTK_IN(float, hyper),
+           PTK_IN(float, directions), PTK_IN(float, weight_squares), PTK_IN(float, direction_squares),
+           PTK_OUT(float, weights), ptk_rows a)
+{
+    const float rate = ptk_lamb_rate(tensors, hyper, weight_squares, direction_squares, a, chunk);
+    for (ptk_index i = chunks[chunk]; i < chunks[chunk + 1]; i++)
+        weights[i] -= rate * directions[i];
+}

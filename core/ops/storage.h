@@ -1,0 +1,67 @@
+/* Element types. Kernels compute in float32 and learn each buffer's type at run time, so none exists twice. */
+#pragma once
+
+#include "ops/language.h"
+
+typedef enum ptk_dtype { PTK_F32, PTK_BF16, PTK_I32 } ptk_dtype;
+
+typedef union ptk_float_bits {
+    float value;
+    uint32_t bits;
+} ptk_float_bits;
+
+PTK_FUNCTION float ptk_from_bf16(uint16_t stored)
+{
+    ptk_float_bits wide;
+    wide.bits = (uint32_t)stored << 16;
+    return wide.value;
+}
+
+/* To nearest, ties to even. NaN stays NaN. */
+PTK_FUNCTION uint16_t ptk_to_bf16(float value)
+{
+    ptk_float_bits wide;
+    wide.value = value;
+    if ((wide.bits & 0x7fffffffu) > 0x7f800000u)
+        return 0x7fc0;
+    return (uint16_t)((wide.bits + 0x7fffu + ((wide.bits >> 16) & 1u)) >> 16);
+}
+
+PTK_FUNCTION float ptk_round_to(int32_t type, float value)
+{
+    return type == PTK_BF16 ? ptk_from_bf16(ptk_to_bf16(value)) : value;
+}
+
+PTK_FUNCTION float ptk_load(PTK_IN(void, buffer), int32_t type, ptk_index at)
+{
+    if (type == PTK_BF16)
+        return ptk_from_bf16(((PTK_GLOBAL const uint16_t *)buffer)[at]);
+    return ((PTK_GLOBAL const float *)buffer)[at];
+}
+
+PTK_FUNCTION void ptk_store(PTK_OUT(void, buffer), int32_t type, ptk_index at, float value)
+{
+    if (type == PTK_BF16)
+        ((PTK_GLOBAL uint16_t *)buffer)[at] = ptk_to_bf16(value);
+    else
+        ((PTK_GLOBAL float *)buffer)[at] = value;
+}
+
+/* Bit `input` of a backward kernel's `accumulate` is set when that input's gradient already holds a part. */
+#define PTK_ACCUMULATES(args, input) (((args).accumulate >> (input)) & 1)
+
+/* Writes a gradient or adds to it. Does nothing if it was left out. */
+PTK_FUNCTION void ptk_put(PTK_OUT(void, buffer), int32_t type, ptk_index at, float value, int32_t accumulate)
+{
+    if (buffer)
+        ptk_store(buffer, type, at, accumulate ? ptk_load(buffer, type, at) + value : value);
+}
+
+PTK_FUNCTION float ptk_dot(PTK_IN(void, a), int32_t a_type, ptk_index a_at, PTK_IN(void, b), int32_t b_type,
+                           ptk_index b_at, ptk_index count)
+{
+    float sum = 0.0f;
+    for (ptk_index k = 0; k < count; k++)
+        sum += ptk_load(a, a_type, a_at + k) * ptk_load(b, b_type, b_at + k);
+    return sum;
+}
