@@ -1,0 +1,66 @@
+/* The primitives of vector/vector.h for AVX-512. */
+#pragma once
+
+#ifdef PTK_INTRINSICS_HEADER
+#include PTK_INTRINSICS_HEADER
+#else
+#include <immintrin.h>
+#endif
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef float vec __attribute__((vector_size(64)));
+enum { LANES = 16, VECTOR_REGISTERS = 32 };
+
+#define vec_set(...) ((vec)_mm512_set1_ps(__VA_ARGS__))
+#define vec_load(...) ((vec)_mm512_loadu_ps(__VA_ARGS__))
+#define vec_store _mm512_storeu_ps
+#define vec_fma(...) ((vec)_mm512_fmadd_ps(__VA_ARGS__))
+#define vec_max(...) ((vec)_mm512_max_ps(__VA_ARGS__))
+#define vec_min(...) ((vec)_mm512_min_ps(__VA_ARGS__))
+#define vec_sqrt(...) ((vec)_mm512_sqrt_ps(__VA_ARGS__))
+#define vec_sum _mm512_reduce_add_ps
+#define vec_times_power_of_2(...) ((vec)_mm512_scalef_ps(__VA_ARGS__))
+#define vec_keep_in_register(v) ((void)(v))
+
+VECTOR_INLINE vec vec_load_first(const float *from, int count)
+{
+    return _mm512_maskz_loadu_ps((__mmask16)((1u << count) - 1), from);
+}
+
+VECTOR_INLINE void vec_store_first(float *to, int count, vec v)
+{
+    _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), v);
+}
+
+VECTOR_INLINE vec vec_load_bf16(const uint16_t *from)
+{
+    return (vec)_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from)), 16);
+}
+
+VECTOR_INLINE void vec_store_upper_halves(uint16_t *to, vec v)
+{
+    _mm256_storeu_si256((__m256i *)to, _mm512_cvtepi32_epi16(_mm512_srli_epi32((__m512i)v, 16)));
+}
+
+VECTOR_INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
+{
+    return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), otherwise, then);
+}
+
+VECTOR_INLINE bool vec_any_less(vec a, vec b)
+{
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ) != 0;
+}
+
+VECTOR_INLINE vec vec_round(vec v)
+{
+    return _mm512_roundscale_ps(v, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+VECTOR_INLINE void vec_zip(vec a, vec b, vec *low, vec *high)
+{
+    *low = _mm512_permutex2var_ps(a, _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0), b);
+    *high =
+        _mm512_permutex2var_ps(a, _mm512_set_epi32(31, 15, 30, 14, 29, 13, 28, 12, 27, 11, 26, 10, 25, 9, 24, 8), b);
+}

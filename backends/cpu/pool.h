@@ -1,0 +1,19 @@
+/* A pool of threads that share out numbered tasks. Idle threads spin briefly and then sleep. */
+#pragma once
+
+#include "base/status.h"
+
+#include <stdint.h>
+
+typedef struct ptk_pool ptk_pool;
+
+/* `thread` is below the pool's size, and no two tasks run with the same one at once. */
+typedef void (*ptk_pool_task)(const void *context, int64_t task, int thread);
+
+/* The caller of ptk_pool_run is one of the `threads`. */
+ptk_status ptk_pool_create(int threads, ptk_pool **out);
+void ptk_pool_destroy(ptk_pool *pool);
+
+/* Runs tasks 0 to count - 1, starting them in that order, with subnormal numbers flushed to zero. It waits for the
+ * tasks and not for the threads, so one that has lost its core holds nobody up. One caller at a time. */
+void ptk_pool_run(ptk_pool *pool, int64_t count, ptk_pool_task task, const void *context);

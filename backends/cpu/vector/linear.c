@@ -1,0 +1,145 @@
+/* Rows times weights: a linear layer's forward pass, and the gradient of its input. */
+#include "backends/cpu/vector/functions.h"
+#include "backends/cpu/vector/kernels.h"
+#include "backends/cpu/vector/product.h"
+#include "backends/cpu/vector/slabs.h"
+
+enum {
+    MAX_SLAB_ROWS = 16 * STRIP_ROWS,
+    WEIGHTS_IN_CACHE = 64 * 1024, /* floats that a task streams again and again, so they should fit L2 */
+};
+
+typedef struct weight_product {
+    matrix left, weights; /* of the first group */
+    destination to;
+    int64_t groups;
+    int32_t precision;
+    slabs slabs;
+    int64_t block_cols;
+    float *panels;
+} weight_product;
+
+static float *find_panel(const weight_product *p, int64_t group, int64_t col)
+{
+    const int64_t padded_cols = ptk_round_up(p->weights.cols, PANEL_WIDTH);
+    return p->panels + (group * padded_cols + col) * packed_depth(p->weights.rows, p->precision);
+}
+
+static void pack_weights(const void *job, int64_t begin, int64_t end)
+{
+    const weight_product *p = job;
+    const int64_t panels = ptk_ceil_div(p->weights.cols, PANEL_WIDTH);
+    for (int64_t panel = begin; panel < end; panel++) {
+        const int64_t group = panel / panels, col = panel % panels * PANEL_WIDTH;
+        const ptk_span users = ptk_group_span(p->slabs.offsets, p->slabs.rows, p->slabs.by_segment, group);
+        matrix own = p->weights;
+        own.data = advance(own.data, PTK_F32, group * own.rows * own.cols);
+        if (users.end > users.begin)
+            pack_panels(find_panel(p, group, col), PANEL_WIDTH, block_of(own, 0, col, own.rows, PANEL_WIDTH),
+                        p->precision);
+    }
+}
+
+/* Tasks go through all slabs for one block of columns before the next, so that its weights stay in cache. */
+static void multiply_slab(const void *job, int64_t task, float *scratch)
+{
+    const weight_product *p = job;
+    const slab own = find_slab(&p->slabs, task % count_slabs(&p->slabs));
+    const int64_t col = task / count_slabs(&p->slabs) * p->block_cols, block = p->slabs.by_segment ? 0 : own.group;
+    const bool has_weights = own.group < p->groups;
+    const matrix left =
+        block_of(p->left, own.begin, block * p->weights.rows, own.rows, has_weights ? p->weights.rows : 0);
+    destination to = destination_at(p->to, own.begin, block * p->weights.cols + col);
+    to.bias = has_weights ? advance(p->to.bias, PTK_F32, own.group * p->weights.cols + col) : NULL;
+    multiply_packed(left, find_panel(p, has_weights ? own.group : 0, col),
+                    ptk_min(p->block_cols, p->weights.cols - col), to, p->precision, scratch);
+}
+
+static ptk_status multiply_by_weights(const ptk_cpu_call *call, const int32_t *offsets, const ptk_linear_args *a,
+                                      matrix left, matrix weights, destination to)
+{
+    /* Slabs do not change a sum here, so few rows may be cut finer for more threads. */
+    const int64_t share = ptk_ceil_div(ptk_live_rows(offsets, a->rows) + 1, 4 * (int64_t)call->team->threads);
+    const int64_t depth = packed_depth(weights.rows, a->x_type), panels = ptk_ceil_div(weights.cols, PANEL_WIDTH);
+    weight_product p = {
+        .left = left,
+        .weights = weights,
+        .to = to,
+        .groups = a->groups,
+        .precision = a->x_type,
+        .slabs = {offsets, a->rows, a->by_segment, a->groups, ptk_min(MAX_SLAB_ROWS, ptk_round_up(share, STRIP_ROWS))},
+        .block_cols = ptk_min(BLOCK_COLS, ptk_round_up(ptk_ceil_div(WEIGHTS_IN_CACHE, depth), PANEL_WIDTH)),
+    };
+    PTK_TRY(ptk_shared_scratch(call, a->groups * panels * PANEL_WIDTH * depth, &p.panels));
+    PTK_TRY(ptk_run_ranges(call, a->groups * panels, ptk_row_grain(PANEL_WIDTH * depth), pack_weights, &p));
+    return ptk_run_tasks(call, count_slabs(&p.slabs) * ptk_ceil_div(weights.cols, p.block_cols),
+                         strip_scratch(weights.rows), multiply_slab, &p);
+}
+
+/* The first group's weights, as [inputs, outputs]. */
+static matrix weights_of(const float *weight, const ptk_linear_args *a)
+{
+    if (a->transposed)
+        return row_major(weight, PTK_F32, a->inputs, a->outputs, a->outputs);
+    return transposed(row_major(weight, PTK_F32, a->outputs, a->inputs, a->inputs));
+}
+
+VECTOR_KERNEL(linear_forward)
+{
+    struct {
+        const int32_t *offsets;
+        const void *x;
+        const float *weight, *bias;
+        const void *residual;
+        void *y, *slope;
+        ptk_linear_args a;
+    } job;
+    PTK_BIND(job, call);
+    const ptk_linear_args *a = &job.a;
+    const destination to = {job.y, a->y_type, a->y_cols, job.residual, job.bias, a->activation, job.slope};
+    return multiply_by_weights(call, job.offsets, a,
+                               row_major(job.x, a->x_type, a->rows.capacity, a->x_cols, a->x_cols),
+                               weights_of(job.weight, a), to);
+}
+
+VECTOR_KERNEL(linear_backward_input)
+{
+    struct {
+        const int32_t *offsets;
+        const void *dz;
+        const float *weight;
+        void *dx;
+        ptk_linear_args a;
+    } job;
+    PTK_BIND(job, call);
+    const ptk_linear_args *a = &job.a;
+    return multiply_by_weights(call, job.offsets, a,
+                               row_major(job.dz, a->y_type, a->rows.capacity, a->y_cols, a->y_cols),
+                               transposed(weights_of(job.weight, a)),
+                               plain_destination(job.dx, a->x_type, a->x_cols, PTK_ACCUMULATES(*a, PTK_LINEAR_X)));
+}
+
+typedef struct activation_job {
+    const int32_t *offsets;
+    const void *saved, *dy;
+    void *dz;
+    ptk_activation_args a;
+} activation_job;
+
+static void scale_by_slope(const void *context, int64_t begin, int64_t end)
+{
+    const activation_job job = *(const activation_job *)context;
+    for (int64_t i = begin; i < end; i += LANES) {
+        const vec saved = vec_read(job.saved, job.a.type, i, end - i);
+        const vec slope = job.a.activation == PTK_IDENTITY ? saved : vec_slope_from_output(job.a.activation, saved);
+        vec_write(job.dz, job.a.type, i, end - i, vec_read(job.dy, job.a.type, i, end - i) * slope);
+    }
+}
+
+VECTOR_KERNEL(activation_backward)
+{
+    activation_job job;
+    PTK_BIND(job, call);
+    return ptk_run_ranges(call, ptk_live_rows(job.offsets, job.a.rows) * job.a.cols, PTK_STREAM_GRAIN, scale_by_slope,
+                          &job);
+}

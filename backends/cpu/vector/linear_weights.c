@@ -1,0 +1,94 @@
+/* The gradients of a linear layer's weights and bias. Each slab of rows sums its own part, and the parts are added in
+ * order. */
+#include "backends/cpu/vector/kernels.h"
+#include "backends/cpu/vector/product.h"
+#include "backends/cpu/vector/slabs.h"
+
+/* A part is as large as the weights, so it must stand for many rows. */
+enum { MIN_SLAB_ROWS = 4 * BLOCK_DEPTH, MAX_SLABS = 32, SUM_GRAIN = 4096 };
+
+typedef struct weight_job {
+    const int32_t *offsets;
+    const void *x, *dz;
+    float *dweight, *dbias;
+    ptk_linear_args a;
+
+    slabs slabs;
+    int64_t weight_rows, weight_cols; /* as stored */
+    int64_t row_blocks, col_blocks;
+    float *parts; /* for each slab, the weights' part and then the bias's */
+    int64_t part_size;
+} weight_job;
+
+static void add_rows(matrix m, float *sums, bool accumulate)
+{
+    for (int64_t c = 0; c < m.cols; c += LANES) {
+        vec even = vec_zero(), odd = vec_zero();
+        for (int64_t r = 0; r < m.rows; r += 2) {
+            even += vec_read(m.data, m.type, r * m.row_step + c, m.cols - c);
+            odd += vec_read(m.data, m.type, (r + 1) * m.row_step + c, r + 1 < m.rows ? m.cols - c : 0);
+        }
+        vec_put(sums, PTK_F32, c, m.cols - c, even + odd, accumulate);
+    }
+}
+
+static void sum_part(const void *context, int64_t task, float *scratch)
+{
+    const weight_job *job = context;
+    const ptk_linear_args *a = &job->a;
+    const int64_t blocks = job->row_blocks * job->col_blocks, index = task / blocks;
+    const int64_t row = task % blocks / job->col_blocks * BLOCK_ROWS, col = task % job->col_blocks * BLOCK_COLS;
+    const slab own = find_slab(&job->slabs, index);
+    if (own.group >= a->groups)
+        return;
+    const int64_t block = a->by_segment ? 0 : own.group, end = own.begin + own.rows;
+    const matrix x = row_major(advance(job->x, a->x_type, block * a->inputs), a->x_type, end, a->inputs, a->x_cols);
+    const matrix dz = row_major(advance(job->dz, a->y_type, block * a->outputs), a->y_type, end, a->outputs, a->y_cols);
+    float *part = job->parts + index * job->part_size, *bias_part = part + a->inputs * a->outputs;
+
+    for (int64_t first = own.begin; first < end; first += BLOCK_DEPTH) {
+        const matrix left = block_of(a->transposed ? x : dz, first, row, BLOCK_DEPTH, BLOCK_ROWS);
+        const matrix right = block_of(a->transposed ? dz : x, first, col, BLOCK_DEPTH, BLOCK_COLS);
+        const bool accumulate = first > own.begin;
+        if (job->dbias && (a->transposed ? row : col) == 0)
+            add_rows(a->transposed ? right : left, bias_part + (a->transposed ? col : row), accumulate);
+        multiply(transposed(left), right,
+                 plain_destination(part + row * job->weight_cols + col, PTK_F32, job->weight_cols, accumulate),
+                 a->x_type, scratch);
+    }
+}
+
+/* Each group has a task for each piece of its weights, and one more for its bias. */
+static void add_parts(const void *context, int64_t task, float *scratch)
+{
+    (void)scratch;
+    const weight_job *job = context;
+    const ptk_linear_args *a = &job->a;
+    const int64_t size = a->inputs * a->outputs, tasks = ptk_ceil_div(size, SUM_GRAIN) + 1;
+    const int64_t group = task / tasks, first = task % tasks * SUM_GRAIN;
+    if (first < size && job->dweight)
+        add_up_slabs(&job->slabs, group, job->parts + first, job->part_size, ptk_min(SUM_GRAIN, size - first),
+                     job->dweight + group * size + first, PTK_ACCUMULATES(*a, PTK_LINEAR_WEIGHT));
+    else if (first >= size && job->dbias)
+        add_up_slabs(&job->slabs, group, job->parts + size, job->part_size, a->outputs, job->dbias + group * a->outputs,
+                     PTK_ACCUMULATES(*a, PTK_LINEAR_BIAS));
+}
+
+VECTOR_KERNEL(linear_backward_weight)
+{
+    weight_job job;
+    PTK_BIND(job, call);
+    const ptk_linear_args *a = &job.a;
+    const int64_t share = ptk_round_up(ptk_ceil_div(ptk_live_rows(job.offsets, a->rows), MAX_SLABS), BLOCK_DEPTH);
+    job.slabs = (slabs){job.offsets, a->rows, a->by_segment, a->groups, ptk_max(MIN_SLAB_ROWS, share)};
+    job.weight_rows = a->transposed ? a->inputs : a->outputs;
+    job.weight_cols = a->transposed ? a->outputs : a->inputs;
+    job.row_blocks = ptk_ceil_div(job.weight_rows, BLOCK_ROWS);
+    job.col_blocks = ptk_ceil_div(job.weight_cols, BLOCK_COLS);
+    job.part_size = ptk_round_up((a->inputs + 1) * a->outputs, LANES);
+
+    const int64_t parts = count_slabs(&job.slabs);
+    PTK_TRY(ptk_shared_scratch(call, ptk_max(1, parts) * job.part_size, &job.parts));
+    PTK_TRY(ptk_run_tasks(call, parts * job.row_blocks * job.col_blocks, MULTIPLY_SCRATCH, sum_part, &job));
+    return ptk_run_tasks(call, a->groups * (ptk_ceil_div(a->inputs * a->outputs, SUM_GRAIN) + 1), 0, add_parts, &job);
+}

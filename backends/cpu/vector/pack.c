@@ -1,0 +1,56 @@
+#include "backends/cpu/vector/pack.h"
+
+/* Row by row, so that the source is read in order. */
+VECTOR_INLINE void pack_rows(float *panels, int64_t width, matrix m, int32_t precision)
+{
+    const bool pairs = uses_pairs(precision);
+    const int64_t depth = packed_depth(m.rows, precision);
+    for (int64_t k = 0; k < depth; k++) {
+        const int64_t row = pairs ? 2 * k : k;
+        for (int64_t first = 0; first < m.cols; first += width) {
+            float *to = panels + first * depth + k * width;
+            for (int64_t c = 0; c < width; c += LANES) {
+                const int64_t at = row * m.row_step + first + c, left = m.cols - first - c;
+                const vec value = vec_read(m.data, m.type, at, left);
+                if (pairs)
+                    vec_store(to + c,
+                              vec_pair(value, vec_read(m.data, m.type, at + m.row_step, row + 1 < m.rows ? left : 0)));
+                else
+                    vec_store(to + c, m.type == precision ? value : vec_round_to(precision, value));
+            }
+        }
+    }
+}
+
+/* One vector's columns of a panel, from a source whose columns are contiguous. */
+static void pack_columns(float *to, int64_t width, matrix m, int64_t first, int32_t precision)
+{
+    for (int64_t row = 0; row < m.rows; row += LANES) {
+        vec square[LANES];
+        PTK_UNROLL
+        for (int c = 0; c < LANES; c++)
+            square[c] = vec_read(m.data, m.type, (first + c) * m.col_step + row, first + c < m.cols ? m.rows - row : 0);
+        vec_transpose(square);
+        const int64_t count = ptk_min(LANES, m.rows - row);
+        if (uses_pairs(precision)) {
+            for (int64_t r = 0; r < count; r += 2)
+                vec_store(to + (row + r) / 2 * width, vec_pair(square[r], square[r + 1]));
+        } else {
+            for (int64_t r = 0; r < count; r++)
+                vec_store(to + (row + r) * width, vec_round_to(precision, square[r]));
+        }
+    }
+}
+
+void pack_panels(float *panels, int64_t width, matrix m, int32_t precision)
+{
+    if (m.col_step != 1) {
+        const int64_t depth = packed_depth(m.rows, precision);
+        for (int64_t c = 0; c < ptk_round_up(m.cols, width); c += LANES)
+            pack_columns(panels + c / width * width * depth + c % width, width, m, c, precision);
+    } else if (m.type == PTK_F32 && precision == PTK_F32) {
+        pack_rows(panels, width, row_major(m.data, PTK_F32, m.rows, m.cols, m.row_step), PTK_F32);
+    } else {
+        pack_rows(panels, width, m, precision);
+    }
+}

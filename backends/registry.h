@@ -1,0 +1,7 @@
+/* The backends of this build. */
+#pragma once
+
+#include "hal/hal.h"
+
+/* Opens the device that `choice` names: auto, cpu, gpu or gpu:N. `threads` is as in ptk_device_options. */
+ptk_status ptk_open_chosen_device(const char *choice, int threads, ptk_device **out);
