@@ -1,7 +1,7 @@
-/* Each pseudojet remembers the smallest distance that it saw when it last looked at its neighbours. Of any two, the
- * one that looked later saw the other, so the least remembered distance is a lower bound on all present ones. If it
- * still holds it is the next step; if not, that pseudojet alone looks again. A tiling keeps a look local and a
- * tournament finds the least distance, which makes about three looks for each particle. */
+/* With p = -1 the distance of a pair is set by the harder one, so each pseudojet remembers a lower bound on its
+ * distances to the beam and to all softer ones. If the least bound is a distance that still holds, that is the next
+ * step; if not, that pseudojet alone looks again. A tiling keeps a look local and a tournament finds the least bound.
+ * Soft particles are mostly absorbed before their turn, which leaves about two looks for each particle. */
 #include "mlpf/data/jets.h"
 
 #include "base/memory.h"
@@ -65,6 +65,52 @@ static double rapidity(ptk_momentum p, double pt2)
     return copysign(0.5, p.pz) * log((forward * forward + MIN_SQUARE) / transverse_mass2);
 }
 
+static bool is_active(const pseudojet *self)
+{
+    return self->distance < INFINITY;
+}
+
+/* Also replays the tournament on the way from that leaf to the root. */
+static void set_distance(clustering *c, int32_t id, double distance, int32_t partner)
+{
+    c->pseudojets[id].distance = distance;
+    c->pseudojets[id].partner = partner;
+    size_t node = (size_t)c->count + (size_t)id;
+    for (; node > 1; node /= 2) {
+        c->winners[node] = id;
+        const int32_t rival = c->winners[node ^ 1];
+        const double rival_distance = c->pseudojets[rival].distance;
+        id ^= (id ^ rival) & -(int32_t)(rival_distance < distance); /* a choice that no branch could predict */
+        distance = rival_distance < distance ? rival_distance : distance;
+    }
+    c->winners[node] = id;
+}
+
+/* Renews the bound of `id`, and lowers those of harder neighbours to which it has come near. */
+static void look_around(clustering *c, int32_t id)
+{
+    const pseudojet *self = &c->pseudojets[id];
+    ptk_neighbour nearest = {BEAM, c->reach * c->reach};
+    const ptk_neighbour *found;
+    const int32_t count = ptk_tiling_search(c->tiling, self->place, c->reach, &found);
+    for (int32_t i = 0; i < count; i++) {
+        const pseudojet *other = &c->pseudojets[found[i].id];
+        const double distance = other->weight * found[i].distance2;
+        /* Whether `other` is harder is a coin toss, so it is joined to the rarely true tests without a branch. */
+        if ((other->weight < self->weight) & (distance < other->distance))
+            set_distance(c, found[i].id, distance, id);
+        if ((other->weight >= self->weight) & (found[i].distance2 < nearest.distance2) & (found[i].id != id))
+            nearest = found[i];
+    }
+    set_distance(c, id, self->weight * nearest.distance2, nearest.id);
+}
+
+static bool partner_still_holds(const clustering *c, const pseudojet *self)
+{
+    const pseudojet *partner = &c->pseudojets[self->partner];
+    return is_active(partner) && self->weight * ptk_place_distance2(self->place, partner->place) <= self->distance;
+}
+
 static void enter(clustering *c, int32_t id, ptk_momentum p)
 {
     pseudojet *self = &c->pseudojets[id];
@@ -78,61 +124,14 @@ static void enter(clustering *c, int32_t id, ptk_momentum p)
         self->weight = inverse_square(p.energy * p.energy);
         self->place = (ptk_place){p.pz * scale, p.px * scale, p.py * scale};
     }
-    self->distance = 0;
+    look_around(c, id);
     ptk_tiling_insert(c->tiling, id, self->place);
-}
-
-static bool is_active(const pseudojet *self)
-{
-    return self->distance < INFINITY;
-}
-
-static double pair_distance(const pseudojet *a, const pseudojet *b, double distance2)
-{
-    return (a->weight < b->weight ? a->weight : b->weight) * distance2;
-}
-
-static void find_partner(clustering *c, int32_t id)
-{
-    pseudojet *self = &c->pseudojets[id];
-    double least = self->weight * c->reach * c->reach;
-    int32_t partner = BEAM;
-    const ptk_neighbour *found;
-    const int32_t count = ptk_tiling_search(c->tiling, self->place, &found);
-    for (int32_t i = 0; i < count; i++) {
-        const double distance = pair_distance(self, &c->pseudojets[found[i].id], found[i].distance2);
-        if (distance < least && found[i].id != id) {
-            least = distance;
-            partner = found[i].id;
-        }
-    }
-    self->distance = least;
-    self->partner = partner;
-}
-
-static bool partner_still_holds(const clustering *c, const pseudojet *self)
-{
-    const pseudojet *partner = &c->pseudojets[self->partner];
-    return is_active(partner) &&
-           pair_distance(self, partner, ptk_place_distance2(self->place, partner->place)) <= self->distance;
-}
-
-static void play_match(clustering *c, int32_t node)
-{
-    const int32_t *rivals = &c->winners[2 * (size_t)node];
-    c->winners[node] = rivals[c->pseudojets[rivals[1]].distance < c->pseudojets[rivals[0]].distance];
-}
-
-static void replay_matches(clustering *c, int32_t id)
-{
-    for (int32_t node = (c->count + id) / 2; node >= 1; node /= 2)
-        play_match(c, node);
 }
 
 static void retire(clustering *c, int32_t id)
 {
     ptk_tiling_remove(c->tiling, id);
-    c->pseudojets[id].distance = INFINITY;
+    set_distance(c, id, INFINITY, BEAM);
 }
 
 static void finish_jet(clustering *c, int32_t id)
@@ -143,41 +142,25 @@ static void finish_jet(clustering *c, int32_t id)
         c->kept[c->kept_count++] = (ranked_jet){pt, id};
 }
 
-/* The sum takes the place of the harder one, at which the neighbours' partners mostly point. */
-static void merge(clustering *c, int32_t a, int32_t b)
+static void absorb(clustering *c, int32_t id, int32_t partner)
 {
-    const int32_t harder = c->pseudojets[a].weight < c->pseudojets[b].weight ? a : b, softer = a + b - harder;
-    retire(c, softer);
-    c->pseudojets[softer].parent = harder;
-    replay_matches(c, softer);
-    retire(c, harder);
-    enter(c, harder, ptk_momentum_sum(c->pseudojets[a].momentum, c->pseudojets[b].momentum));
-    find_partner(c, harder);
-    replay_matches(c, harder);
+    retire(c, partner);
+    c->pseudojets[partner].parent = id;
+    ptk_tiling_remove(c->tiling, id);
+    enter(c, id, ptk_momentum_sum(c->pseudojets[id].momentum, c->pseudojets[partner].momentum));
 }
 
 static void recombine(clustering *c)
 {
-    for (int32_t id = 0; id < c->count; id++) {
-        if (is_active(&c->pseudojets[id]))
-            find_partner(c, id);
-        c->winners[c->count + id] = id;
-    }
-    for (int32_t node = c->count - 1; node >= 1; node--)
-        play_match(c, node);
-
     while (c->count > 0 && is_active(&c->pseudojets[c->winners[1]])) {
         const int32_t id = c->winners[1];
         const pseudojet *self = &c->pseudojets[id];
-        if (self->partner == BEAM) {
+        if (self->partner == BEAM)
             finish_jet(c, id);
-            replay_matches(c, id);
-        } else if (partner_still_holds(c, self)) {
-            merge(c, id, self->partner);
-        } else {
-            find_partner(c, id);
-            replay_matches(c, id);
-        }
+        else if (partner_still_holds(c, self))
+            absorb(c, id, self->partner);
+        else
+            look_around(c, id);
     }
 }
 
@@ -214,13 +197,19 @@ static ptk_status enter_particles(clustering *c, const ptk_momentum *particles)
     PTK_TRY(PTK_ALLOCATE(c->pseudojets, c->count));
     PTK_TRY(PTK_ALLOCATE(c->winners, 2 * (size_t)c->count));
     PTK_TRY(PTK_ALLOCATE(c->kept, c->count));
-    PTK_TRY(ptk_tiling_create(c->count, c->reach, &c->tiling));
+    PTK_TRY(ptk_tiling_create(c->count, &c->tiling));
+    for (int32_t id = 0; id < c->count; id++) {
+        c->pseudojets[id] = (pseudojet){.distance = INFINITY, .parent = id, .jet = PTK_NO_JET};
+        c->winners[c->count + id] = id;
+    }
+    for (int32_t node = c->count - 1; node >= 1; node--)
+        c->winners[node] = c->winners[2 * (size_t)node];
+
     for (int32_t id = 0; id < c->count; id++) {
         const ptk_momentum p = particles[id];
         if (!(momentum2(p) + p.energy * p.energy < MAX_SQUARE))
             return ptk_fail(PTK_ERR_NUMERIC, "jets: particle %d has the momentum (%g, %g, %g) and the energy %g", id,
                             p.px, p.py, p.pz, p.energy);
-        c->pseudojets[id] = (pseudojet){.distance = INFINITY, .parent = id, .jet = PTK_NO_JET};
         if (momentum2(p) > 0)
             enter(c, id, p);
     }
@@ -251,6 +240,14 @@ ptk_status ptk_cluster_jets(ptk_jet_definition definition, const ptk_momentum *p
     return status;
 }
 
+static ptk_momentum momentum_of_row(const float *y)
+{
+    const double pt = y[PTK_Y_PT], sine = y[PTK_Y_SIN_PHI];
+    const double cosine = sine == 0 && y[PTK_Y_COS_PHI] == 0 ? 1 : y[PTK_Y_COS_PHI]; /* as atan2(0, 0) is 0 */
+    const double scale = pt / sqrt(sine * sine + cosine * cosine);
+    return (ptk_momentum){scale * cosine, scale * sine, pt * ptk_sinh(y[PTK_Y_ETA]), y[PTK_Y_ENERGY]};
+}
+
 ptk_status ptk_cluster_table_jets(ptk_jet_definition definition, const ptk_table *particles, ptk_table *jets,
                                   int32_t *jet_of)
 {
@@ -258,10 +255,8 @@ ptk_status ptk_cluster_table_jets(ptk_jet_definition definition, const ptk_table
     PTK_TRY(PTK_ALLOCATE(momenta, particles->rows));
     for (int64_t row = 0; row < particles->rows; row++) {
         const float *y = ptk_table_row(particles, row);
-        if (y[PTK_Y_CLASS] != 0) {
-            const double phi = atan2((double)y[PTK_Y_SIN_PHI], (double)y[PTK_Y_COS_PHI]);
-            momenta[row] = ptk_momentum_from(y[PTK_Y_PT], y[PTK_Y_ETA], phi, y[PTK_Y_ENERGY]);
-        }
+        if (y[PTK_Y_CLASS] != 0)
+            momenta[row] = momentum_of_row(y);
     }
     const ptk_status status = ptk_cluster_jets(definition, momenta, particles->rows, jets, jet_of);
     free(momenta);

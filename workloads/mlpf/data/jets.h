@@ -33,9 +33,16 @@ ptk_status ptk_cluster_jets(ptk_jet_definition definition, const ptk_momentum *p
 ptk_status ptk_cluster_table_jets(ptk_jet_definition definition, const ptk_table *particles, ptk_table *jets,
                                   int32_t *jet_of);
 
+/* Cheaper than sinh(), whose relative accuracy near 0 a pseudorapidity does not need. */
+static inline double ptk_sinh(double eta)
+{
+    const double growth = exp(eta);
+    return (growth - 1 / growth) / 2;
+}
+
 static inline ptk_momentum ptk_momentum_from(double pt, double eta, double phi, double energy)
 {
-    return (ptk_momentum){pt * cos(phi), pt * sin(phi), pt * sinh(eta), energy};
+    return (ptk_momentum){pt * cos(phi), pt * sin(phi), pt * ptk_sinh(eta), energy};
 }
 
 static inline ptk_momentum ptk_momentum_sum(ptk_momentum a, ptk_momentum b)

@@ -27,8 +27,8 @@ typedef struct ptk_neighbour {
 
 typedef struct ptk_tiling ptk_tiling;
 
-/* An empty tiling for the ids 0 .. capacity - 1, whose searches extend to `reach` > 0. On failure *out is NULL. */
-ptk_status ptk_tiling_create(int32_t capacity, double reach, ptk_tiling **out);
+/* An empty tiling for the ids 0 .. capacity - 1. On failure *out is NULL. */
+ptk_status ptk_tiling_create(int32_t capacity, ptk_tiling **out);
 /* Accepts NULL. */
 void ptk_tiling_destroy(ptk_tiling *tiling);
 
@@ -36,5 +36,5 @@ void ptk_tiling_destroy(ptk_tiling *tiling);
 void ptk_tiling_insert(ptk_tiling *tiling, int32_t id, ptk_place place);
 /* `id` must be present. */
 void ptk_tiling_remove(ptk_tiling *tiling, int32_t id);
-/* Counts the entries within reach of `place`, and points *found at them until the next search. */
-int32_t ptk_tiling_search(ptk_tiling *tiling, ptk_place place, const ptk_neighbour **found);
+/* Counts the entries within `radius` <= pi of `place`, and points *found at them until the next search. */
+int32_t ptk_tiling_search(ptk_tiling *tiling, ptk_place place, double radius, const ptk_neighbour **found);

@@ -29,6 +29,7 @@ typedef struct flow {
     flow_element *elements;
     int32_t count;
     ptk_tiling *clusters;
+    double reach; /* the longest link radius */
     flow_link *links;
     size_t link_count, link_capacity;
 } flow;
@@ -51,10 +52,9 @@ static double muon_signal(void)
 static ptk_status read_elements(flow *f, const ptk_table *x)
 {
     PTK_TRY(PTK_ALLOCATE(f->elements, f->count));
-    double reach = 0;
     for (int i = 0; i < f->setup->calorimeter_count; i++)
-        reach = fmax(reach, f->setup->calorimeters[i].showers[TOY_HADRONIC].link_radius);
-    PTK_TRY(ptk_tiling_create(f->count, reach, &f->clusters));
+        f->reach = fmax(f->reach, f->setup->calorimeters[i].showers[TOY_HADRONIC].link_radius);
+    PTK_TRY(ptk_tiling_create(f->count, &f->clusters));
 
     for (int32_t row = 0; row < f->count; row++) {
         flow_element *element = &f->elements[row];
@@ -100,7 +100,7 @@ static ptk_status link_track(flow *f, int32_t row)
     if (!ptk_toy_propagate(f->setup, fit->charge, fit->pt, &impact.along, &impact.around))
         return PTK_OK;
     const ptk_neighbour *found;
-    const int32_t count = ptk_tiling_search(f->clusters, impact, &found);
+    const int32_t count = ptk_tiling_search(f->clusters, impact, f->reach, &found);
     PTK_TRY(PTK_RESERVE(f->links, f->link_capacity, f->link_count + (size_t)count));
     for (int32_t i = 0; i < count; i++) {
         const double radius = model_of(&f->elements[found[i].id])->link_radius;

@@ -15,7 +15,7 @@ static void write_track(const toy_setup *setup, const toy_element *track, ptk_ra
     x[CHI2] = (float)toy_fluctuate(random, ndf, sqrt(2.0 / ndf));
     x[NDF] = (float)ndf;
     x[INNERMOST_RADIUS] = (float)(first_layer + missed_layers * layer_gap + toy_uniform(random, 0, 1));
-    x[TAN_LAMBDA] = (float)sinh(track->eta);
+    x[TAN_LAMBDA] = (float)ptk_sinh(track->eta);
     x[D0] = (float)toy_normal(random, 0, setup->tracker.vertex_error * ptk_toy_error_growth(track->pt));
     x[OMEGA] = (float)ptk_toy_curvature(setup, track->charge, track->pt);
     x[Z0] = (float)track->track.vertex_z;
@@ -53,9 +53,20 @@ static void read_columns(const float *x, toy_element *element)
         element->cluster.deposits[depth] = x[DEPOSITS + depth];
 }
 
+static const toy_calorimeter CALORIMETER = {
+    .type = CLUSTER_TYPE,
+    .abs_eta = {0, 2.8},
+    .first_depth = TOY_FRONT,
+    .last_depth = TOY_TAIL,
+    .threshold = 0.1,
+    .split_off = 0.6,
+    .showers[TOY_ELECTROMAGNETIC] = {TOY_PHOTON, .resolution = {0.16, 0.01}, .width = 0.008, .link_radius = 0.025},
+    .showers[TOY_HADRONIC] = {TOY_NEUTRAL_HADRON, .resolution = {0.5, 0.04}, .width = 0.022, .link_radius = 0.2},
+};
+
 const toy_setup ptk_toy_clic = {
     .detector = PTK_DETECTOR_CLIC,
-    .beams = {.hard_energy = {340, 380}, .rapidity_sigma = 0.03, .jet_multiplicity = 2.5, .vertex_sigma = 0.07},
+    .beams = {.hard_energy = {340, 380}, .rapidity_sigma = 0.03, .jet_multiplicity = 2.78, .vertex_sigma = 0.07},
     .field = 4,
     .tracker = {.max_eta = 2.6,
                 .min_pt = 0.1,
@@ -67,17 +78,10 @@ const toy_setup ptk_toy_clic = {
     .face_radius = 1500,
     .face_half_length = 2310,
     .hadron_deficit = 0.2,
+    .calorimeters = &CALORIMETER,
     .calorimeter_count = 1,
-    .calorimeters = {{
-        .type = CLUSTER_TYPE,
-        .abs_eta = {0, 2.8},
-        .first_depth = TOY_FRONT,
-        .last_depth = TOY_TAIL,
-        .threshold = 0.1,
-        .split_off = 0.6,
-        .showers = {{0.16, 0.01, 0.008, 0.025, TOY_PHOTON}, {0.5, 0.04, 0.022, 0.2, TOY_NEUTRAL_HADRON}},
-    }},
-    .excess_significance = 1,
+    .excess_significance = 2,
+    .simulator_status = 0x05000000, /* EDM4hep's flags for a particle that stopped in the calorimeter */
     .write_columns = write_columns,
     .read_columns = read_columns,
 };

@@ -80,7 +80,7 @@ static void draw_partons(ptk_random *random, int count, ptk_momentum *partons)
 {
     ptk_momentum sum = {0};
     for (int i = 0; i < count; i++) {
-        partons[i] = (ptk_momentum){.px = ptk_random_normal(random)};
+        partons[i].px = ptk_random_normal(random);
         partons[i].py = ptk_random_normal(random);
         partons[i].pz = ptk_random_normal(random);
         sum = ptk_momentum_sum(sum, partons[i]);
@@ -107,7 +107,7 @@ static ptk_status add_hard_collision(collision *c)
     const double boost = toy_normal(c->random, 0, c->beams->rapidity_sigma);
     const int lepton_count = count >= 4 && toy_chance(c->random, LEPTONIC_CHANCE) ? 2 : 0;
     const toy_species leptons[] = {toy_chance(c->random, 0.5) ? TOY_ELECTRON : TOY_MUON, TOY_NEUTRINO};
-    ptk_momentum partons[MAX_PARTONS];
+    ptk_momentum partons[MAX_PARTONS] = {0};
     draw_partons(c->random, count, partons);
     for (int i = 0; i < count; i++) {
         const double pt = energy * ptk_momentum_pt(partons[i]);

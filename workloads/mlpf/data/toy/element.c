@@ -7,8 +7,8 @@ void ptk_toy_write_element(const toy_setup *setup, const toy_element *element, p
     x[PTK_X_TYPE] = (float)element->type;
     x[PTK_X_PT] = (float)element->pt;
     x[PTK_X_ETA] = (float)element->eta;
-    x[PTK_X_SIN_PHI] = (float)sin(element->phi);
-    x[PTK_X_COS_PHI] = (float)cos(element->phi);
+    x[PTK_X_SIN_PHI] = sinf((float)element->phi);
+    x[PTK_X_COS_PHI] = cosf((float)element->phi);
     x[PTK_X_ENERGY] = (float)element->energy;
     setup->write_columns(setup, element, random, x);
 }
@@ -45,8 +45,9 @@ void ptk_toy_cluster_extent(const toy_setup *setup, const toy_element *cluster, 
         behind_face += share * BEHIND_FACE[depth];
         length += share * LENGTH[depth];
     }
+    const float phi = (float)cluster->phi;
     const double sin_theta = cluster->pt / cluster->energy;
-    const double axis[3] = {sin_theta * cos(cluster->phi), sin_theta * sin(cluster->phi), tanh(cluster->eta)};
+    const double axis[3] = {sin_theta * cosf(phi), sin_theta * sinf(phi), sin_theta * ptk_sinh(cluster->eta)};
     const double to_face = 1 / fmax(sin_theta / setup->face_radius, fabs(axis[2]) / setup->face_half_length);
     const double distance = to_face + behind_face * toy_uniform(random, 0.7, 1.3);
     const double breadth = cluster->cluster.width * distance * sin_theta;

@@ -1,7 +1,5 @@
 #include "mlpf/data/toy/particle.h"
 
-#include "mlpf/data/event.h"
-
 static double mass_of(toy_species species)
 {
     switch (species) {
@@ -37,7 +35,7 @@ void ptk_toy_write_particle(ptk_detector detector, const toy_particle *particle,
     y[PTK_Y_CHARGE] = (float)particle->charge;
     y[PTK_Y_PT] = (float)particle->pt;
     y[PTK_Y_ETA] = (float)particle->eta;
-    y[PTK_Y_SIN_PHI] = (float)sin(particle->phi);
-    y[PTK_Y_COS_PHI] = (float)cos(particle->phi);
+    y[PTK_Y_SIN_PHI] = sinf((float)particle->phi);
+    y[PTK_Y_COS_PHI] = cosf((float)particle->phi);
     y[PTK_Y_ENERGY] = (float)particle->energy;
 }

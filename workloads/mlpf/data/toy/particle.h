@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/arithmetic.h"
-#include "mlpf/data/detector.h"
-
-#include <math.h>
+#include "mlpf/data/jets.h"
 
 /* The values are upstream's particle codes. */
 typedef enum toy_species {

@@ -24,19 +24,12 @@ typedef struct readout {
     int32_t row_count;
 } readout;
 
-static double widest_shower(const toy_setup *setup)
-{
-    double width = 0;
-    for (int i = 0; i < setup->calorimeter_count; i++)
-        for (int kind = 0; kind < TOY_SHOWER_KINDS; kind++)
-            width = fmax(width, setup->calorimeters[i].showers[kind].width);
-    return width;
-}
-
 static int32_t nearest_overlapping_cluster(readout *r, const toy_element *shower, ptk_place place)
 {
+    const toy_shower_model *models = ptk_toy_calorimeter(r->setup, shower->type)->showers;
+    const double radius = shower->cluster.width + models[TOY_HADRONIC].width; /* the wider kind */
     const ptk_neighbour *found;
-    const int32_t count = ptk_tiling_search(r->clusters, place, &found);
+    const int32_t count = ptk_tiling_search(r->clusters, place, radius, &found);
     ptk_neighbour nearest = {NO_CLUSTER, INFINITY};
     for (int32_t i = 0; i < count; i++) {
         const toy_element *cluster = &r->elements[found[i].id];
@@ -124,7 +117,7 @@ static ptk_status read_out(readout *r, toy_signals *signals, ptk_random *random,
     PTK_TRY(PTK_ALLOCATE(r->elements, signals->count));
     PTK_TRY(PTK_ALLOCATE(r->row_of, signals->count));
     PTK_TRY(PTK_ALLOCATE(r->listing, 2 * (size_t)signals->count));
-    PTK_TRY(ptk_tiling_create(signals->count, 2 * widest_shower(r->setup), &r->clusters));
+    PTK_TRY(ptk_tiling_create(signals->count, &r->clusters));
     /* A signal's `row` holds its element until the rows are known. */
     for (int32_t i = 0; i < signals->count; i++)
         signals->items[i].row = add_to_elements(r, &signals->items[i].element);

@@ -27,9 +27,13 @@ static inline int toy_integer(ptk_random *random, int low, int high)
     return low + (int)ptk_random_below(random, (uint64_t)high - (uint64_t)low + 1);
 }
 
+/* The sum of four uniform numbers cut from one draw. It is near enough to normal for a toy, ends at 3.46 sigma, and
+ * needs no logarithm or cosine. */
 static inline double toy_normal(ptk_random *random, double mean, double sigma)
 {
-    return mean + sigma * ptk_random_normal(random);
+    const uint64_t bits = ptk_random_bits(random), mask = 0xffff;
+    const int64_t sum = (int64_t)((bits & mask) + (bits >> 16 & mask) + (bits >> 32 & mask) + (bits >> 48));
+    return mean + sigma * sqrt(3.0) * ((double)sum / (double)mask - 2);
 }
 
 static inline double toy_exponential(ptk_random *random, double mean)

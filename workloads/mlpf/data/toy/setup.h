@@ -4,7 +4,7 @@
 #include "mlpf/data/toy/particle.h"
 #include "mlpf/data/toy/sampling.h"
 
-enum { TOY_TRACK_TYPE = 1, TOY_MAX_CALORIMETERS = 5 };
+enum { TOY_TRACK_TYPE = 1 };
 
 /* The layers that a particle meets in turn: electromagnetic, hadronic, and what lies behind the coil. */
 typedef enum toy_depth { TOY_FRONT, TOY_BACK, TOY_TAIL, TOY_DEPTHS } toy_depth;
@@ -30,23 +30,28 @@ typedef struct toy_tracker {
     int electron_track_type; /* of a second fit to tracks that look like electrons; 0 for none */
 } toy_tracker;
 
+/* The terms of a calorimeter's relative error: stochastic / sqrt(energy) and constant, in quadrature. */
+typedef struct toy_resolution {
+    double stochastic, constant;
+} toy_resolution;
+
 /* How one calorimeter sees one kind of shower. */
 typedef struct toy_shower_model {
-    double stochastic, constant; /* terms of the relative resolution */
-    double width;                /* in eta and phi; showers merge within the sum of their widths */
-    double link_radius;          /* within which the baseline ties such a cluster to a track */
-    toy_species species;         /* what a particle is called that is seen only as such a cluster */
+    toy_species species; /* what a particle is called that is seen only as such a cluster */
+    toy_resolution resolution;
+    double width;       /* in eta and phi; showers merge within the sum of their widths */
+    double link_radius; /* within which the baseline ties such a cluster to a track */
 } toy_shower_model;
 
 /* A calorimeter whose clusters are the elements of one type. */
 typedef struct toy_calorimeter {
     int type;
+    int supercluster_type; /* under which hard clusters are listed again; 0 for none */
     toy_range abs_eta;
     toy_depth first_depth, last_depth;
-    double threshold;      /* on a cluster's energy */
-    double split_off;      /* the chance that a part of a hadron's shower lands apart */
-    int supercluster_type; /* under which hard clusters are listed again; 0 for none */
-    toy_shower_model showers[TOY_SHOWER_KINDS];
+    double threshold;                           /* on a cluster's energy */
+    double split_off;                           /* the chance that a part of a hadron's shower lands apart */
+    toy_shower_model showers[TOY_SHOWER_KINDS]; /* the hadronic one has the greater width and link radius */
 } toy_calorimeter;
 
 typedef struct toy_element toy_element;
@@ -60,8 +65,9 @@ struct toy_setup {
     double face_radius, face_half_length; /* the cylinder at which showers start */
     double hadron_deficit;                /* the share of a soft hadron's energy that goes unseen */
     int calorimeter_count;
-    toy_calorimeter calorimeters[TOY_MAX_CALORIMETERS];
+    const toy_calorimeter *calorimeters;
     double excess_significance; /* the baseline takes energy beyond the tracks' as neutral above this many sigma */
+    int simulator_status;       /* of every target */
 
     /* The columns of x after the common ones. Reading recovers only what those columns tell. */
     void (*write_columns)(const toy_setup *setup, const toy_element *element, ptk_random *random, float *x);

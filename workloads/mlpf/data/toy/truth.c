@@ -7,9 +7,6 @@
 
 enum { STABLE_STATUS = 1 };
 
-/* EDM4hep's flags for a particle that stopped in the calorimeter. */
-static const float STOPPED_STATUS = 0x05000000;
-
 typedef struct row_truth {
     const toy_particle *leader; /* the hardest of those that stand here, or NULL */
     ptk_momentum momentum;      /* of them all, as are the next two */
@@ -91,7 +88,7 @@ static void write_target(const toy_setup *setup, const row_truth *truth, int typ
     ptk_toy_write_particle(setup->detector, &target, y);
     y[PTK_Y_IS_PILEUP] = (float)(truth->pileup_energy / truth->momentum.energy);
     y[PTK_Y_GENERATOR_STATUS] = STABLE_STATUS;
-    y[PTK_Y_SIMULATOR_STATUS] = setup->detector == PTK_DETECTOR_CMS ? 0 : STOPPED_STATUS;
+    y[PTK_Y_SIMULATOR_STATUS] = (float)setup->simulator_status;
     y[PTK_Y_TO_TRACK] = calorimeter ? 0 : 1;
     y[PTK_Y_TO_CLUSTER] = (float)truth->cluster_energy;
 }
