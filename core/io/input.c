@@ -1,0 +1,78 @@
+#include "io/input.h"
+
+#include "io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void ptk_set_damage_message(const char *path, const char *cause_format, ...)
+{
+    char cause[PTK_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, cause_format);
+    vsnprintf(cause, sizeof cause, cause_format, arguments);
+    va_end(arguments);
+    ptk_set_message("%s is damaged: %s; download or copy it again", path, cause);
+}
+
+static ptk_status fail_reading(const char *path)
+{
+    const bool machine_at_fault = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+    return ptk_fail_errno(machine_at_fault ? PTK_ERR_SYSTEM : PTK_ERR_INPUT, "read", path);
+}
+
+static ptk_status regular_size(const char *path, const struct stat *entry, uint64_t *size)
+{
+    if (!S_ISREG(entry->st_mode))
+        return ptk_fail(PTK_ERR_INPUT, "cannot read %s: it is a %s, not a file", path,
+                        S_ISDIR(entry->st_mode) ? "folder" : "pipe or a device");
+    *size = (uint64_t)entry->st_size;
+    return PTK_OK;
+}
+
+ptk_status ptk_input_size(const char *path, uint64_t *size)
+{
+    struct stat entry;
+    return stat(path, &entry) == 0 ? regular_size(path, &entry, size) : fail_reading(path);
+}
+
+ptk_status ptk_input_open(const char *path, ptk_input *input)
+{
+    /* Without O_NONBLOCK a pipe would hang here instead of being refused. */
+    *input = (ptk_input){.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    if (input->descriptor < 0)
+        return fail_reading(path);
+    input->is_open = true;
+    struct stat entry;
+    const ptk_status status =
+        fstat(input->descriptor, &entry) == 0 ? regular_size(path, &entry, &input->size) : fail_reading(path);
+    if (status != PTK_OK)
+        ptk_input_close(input);
+    return status;
+}
+
+ptk_status ptk_input_read(const ptk_input *input, uint64_t offset, void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t count = pread(input->descriptor, (char *)data + done, size - done, (off_t)(offset + done));
+        if (count == 0)
+            return ptk_fail_damaged(input->path, "it is truncated before byte %" PRIu64, offset + size);
+        if (count > 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            return fail_reading(input->path);
+    }
+    return PTK_OK;
+}
+
+void ptk_input_close(ptk_input *input)
+{
+    if (input->is_open)
+        close(input->descriptor);
+    input->is_open = false;
+}

@@ -1,0 +1,29 @@
+/* Reading a regular file at any offset. Files are not mapped: one that shrinks under a mapping kills the process. */
+#pragma once
+
+#include "base/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct ptk_input {
+    const char *path; /* borrowed */
+    uint64_t size;
+    int descriptor;
+    bool is_open;
+} ptk_input;
+
+/* `path` must outlive the input. On failure the input is closed. */
+ptk_status ptk_input_open(const char *path, ptk_input *input);
+/* Reads exactly `size` bytes. */
+ptk_status ptk_input_read(const ptk_input *input, uint64_t offset, void *data, size_t size);
+/* Accepts an input that is closed or all zeros. */
+void ptk_input_close(ptk_input *input);
+
+/* The size of a regular file, without opening it. */
+ptk_status ptk_input_size(const char *path, uint64_t *size);
+
+/* Sets the message "<path> is damaged: <cause>; <remedy>". */
+PTK_PRINTF(2) void ptk_set_damage_message(const char *path, const char *cause_format, ...);
+#define ptk_fail_damaged(...) (ptk_set_damage_message(__VA_ARGS__), PTK_ERR_INPUT)

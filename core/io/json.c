@@ -1,0 +1,62 @@
+#include "io/json.h"
+
+#include "base/memory.h"
+#include "io/file.h"
+#include "io/input.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static ptk_status parse(const char *path, const char *text, size_t size, json_t **out)
+{
+    static const char BYTE_ORDER_MARK[] = {'\xef', '\xbb', '\xbf'};
+    const size_t mark = sizeof BYTE_ORDER_MARK;
+    const size_t start = size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    json_error_t error;
+    *out = json_loadb(text + start, size - start, JSON_REJECT_DUPLICATES, &error);
+    if (!*out)
+        return ptk_fail(PTK_ERR_INPUT, "%s:%d:%d: invalid JSON: %s", path, error.line, error.column, error.text);
+    return PTK_OK;
+}
+
+static ptk_status load(const ptk_input *input, json_t **out)
+{
+    if (input->size > PTK_JSON_MAX_BYTES)
+        return ptk_fail(PTK_ERR_INPUT, "%s has %" PRIu64 " bytes, but a JSON file may have %d; is it the right file?",
+                        input->path, input->size, PTK_JSON_MAX_BYTES);
+    char *text;
+    PTK_TRY(PTK_ALLOCATE(text, input->size));
+    ptk_status status = ptk_input_read(input, 0, text, input->size);
+    if (status == PTK_OK)
+        status = parse(input->path, text, input->size, out);
+    free(text);
+    return status;
+}
+
+ptk_status ptk_json_load(const char *path, json_t **out)
+{
+    *out = NULL;
+    ptk_input input;
+    PTK_TRY(ptk_input_open(path, &input));
+    const ptk_status status = load(&input, out);
+    ptk_input_close(&input);
+    return status;
+}
+
+static ptk_status save_line(const char *path, const char *text)
+{
+    ptk_output *output;
+    PTK_TRY(ptk_output_open(path, &output));
+    const ptk_status status = ptk_output_write(output, text, strlen(text));
+    return ptk_output_finish(output, status == PTK_OK ? ptk_output_write(output, "\n", 1) : status);
+}
+
+ptk_status ptk_json_save(const char *path, const json_t *value)
+{
+    char *text = json_dumps(value, JSON_INDENT(2));
+    if (!text)
+        return ptk_fail(PTK_ERR_ARGUMENT, "cannot write %s: its content cannot be encoded as JSON", path);
+    const ptk_status status = save_line(path, text);
+    free(text);
+    return status;
+}
