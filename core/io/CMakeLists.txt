@@ -1,4 +1,7 @@
 ptk_add_layer(io
-  SOURCES file.c highway_hash.c input.c json.c safetensors_format.c safetensors_read.c safetensors_write.c
+  SOURCES
+    array_record.c file.c highway_hash.c input.c json.c protobuf.c riegeli.c
+    safetensors_format.c safetensors_read.c safetensors_write.c
+    tf_example.c tfds_folder.c tfds_info.c tfds_split.c
   USES ptk_base ptk::jansson)
 target_link_libraries(ptk_io PRIVATE ptk::zstd)

@@ -26,19 +26,16 @@ static ptk_status fail_reading(const char *path)
     return ptk_fail_errno(machine_at_fault ? PTK_ERR_SYSTEM : PTK_ERR_INPUT, "read", path);
 }
 
-static ptk_status regular_size(const char *path, const struct stat *entry, uint64_t *size)
-{
-    if (!S_ISREG(entry->st_mode))
-        return ptk_fail(PTK_ERR_INPUT, "cannot read %s: it is a %s, not a file", path,
-                        S_ISDIR(entry->st_mode) ? "folder" : "pipe or a device");
-    *size = (uint64_t)entry->st_size;
-    return PTK_OK;
-}
-
-ptk_status ptk_input_size(const char *path, uint64_t *size)
+static ptk_status measure(ptk_input *input)
 {
     struct stat entry;
-    return stat(path, &entry) == 0 ? regular_size(path, &entry, size) : fail_reading(path);
+    if (fstat(input->descriptor, &entry) != 0)
+        return fail_reading(input->path);
+    if (!S_ISREG(entry.st_mode))
+        return ptk_fail(PTK_ERR_INPUT, "cannot read %s: it is a %s, not a file", input->path,
+                        S_ISDIR(entry.st_mode) ? "folder" : "pipe or a device");
+    input->size = (uint64_t)entry.st_size;
+    return PTK_OK;
 }
 
 ptk_status ptk_input_open(const char *path, ptk_input *input)
@@ -48,9 +45,7 @@ ptk_status ptk_input_open(const char *path, ptk_input *input)
     if (input->descriptor < 0)
         return fail_reading(path);
     input->is_open = true;
-    struct stat entry;
-    const ptk_status status =
-        fstat(input->descriptor, &entry) == 0 ? regular_size(path, &entry, &input->size) : fail_reading(path);
+    const ptk_status status = measure(input);
     if (status != PTK_OK)
         ptk_input_close(input);
     return status;

@@ -21,9 +21,6 @@ ptk_status ptk_input_read(const ptk_input *input, uint64_t offset, void *data, s
 /* Accepts an input that is closed or all zeros. */
 void ptk_input_close(ptk_input *input);
 
-/* The size of a regular file, without opening it. */
-ptk_status ptk_input_size(const char *path, uint64_t *size);
-
 /* Sets the message "<path> is damaged: <cause>; <remedy>". */
 PTK_PRINTF(2) void ptk_set_damage_message(const char *path, const char *cause_format, ...);
 #define ptk_fail_damaged(...) (ptk_set_damage_message(__VA_ARGS__), PTK_ERR_INPUT)

@@ -41,9 +41,10 @@ char *test_read_file(const char *path, size_t *size)
 
 size_t test_file_size(const char *path)
 {
-    uint64_t size;
-    assert_ok(ptk_input_size(path, &size));
-    return size;
+    ptk_input input;
+    assert_ok(ptk_input_open(path, &input));
+    ptk_input_close(&input);
+    return input.size;
 }
 
 void test_copy_file(const char *from, const char *to)

@@ -5,3 +5,6 @@ target_include_directories(ptk_mlpf_event PUBLIC ${PROJECT_BINARY_DIR}/layers/ml
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/toy/CMakeLists.txt)
   add_subdirectory(toy)
 endif()
+
+add_library(ptk_mlpf_data STATIC dataset.c splits.c tfds_dataset.c tfds_event.c toy_dataset.c)
+target_link_libraries(ptk_mlpf_data PUBLIC ptk_io ptk_mlpf_event ptk_mlpf_toy)

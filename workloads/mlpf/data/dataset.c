@@ -1,0 +1,28 @@
+#include "mlpf/data/dataset.h"
+
+#include "mlpf/data/tfds_dataset.h"
+#include "mlpf/data/toy_dataset.h"
+
+#include <inttypes.h>
+
+ptk_status ptk_dataset_open(const char *location, const char *split, ptk_dataset **out)
+{
+    *out = NULL;
+    if (ptk_is_toy_location(location))
+        return ptk_toy_dataset_open(location, split, out);
+    return ptk_tfds_dataset_open(location, split, out);
+}
+
+void ptk_dataset_close(ptk_dataset *dataset)
+{
+    if (dataset)
+        dataset->close(dataset);
+}
+
+ptk_status ptk_dataset_read(ptk_dataset *dataset, int64_t index, ptk_event *event)
+{
+    if (index < 0 || index >= dataset->events)
+        return ptk_fail(PTK_ERR_ARGUMENT, "split '%s' of %s has no event %" PRId64 "; choose one from 0 to %" PRId64,
+                        dataset->split_names[dataset->split], dataset->name, index, dataset->events - 1);
+    return dataset->read(dataset, index, event);
+}
