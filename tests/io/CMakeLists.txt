@@ -1,7 +1,21 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+set(PTK_PEER_PYTHON "" CACHE FILEPATH "A Python with array-record, numpy and safetensors, to check our files against")
+
 add_library(ptk_test_files STATIC test_files.c)
 target_link_libraries(ptk_test_files PUBLIC ptk_io ptk_support)
 target_include_directories(ptk_test_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
-foreach(name file highway_hash json safetensors)
-  ptk_add_test(${name} USES ptk_test_files)
+add_library(ptk_test_writers STATIC array_record_writer.c test_buffer.c)
+target_link_libraries(ptk_test_writers PUBLIC ptk_io PRIVATE ptk::zstd)
+target_include_directories(ptk_test_writers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+foreach(name array_record file highway_hash json protobuf safetensors tf_example tfds_folder)
+  ptk_add_test(${name} USES ptk_test_files ptk_test_writers)
 endforeach()
+
+add_executable(copy_safetensors copy_safetensors.c)
+target_link_libraries(copy_safetensors PRIVATE ptk_io)
+if(PTK_PEER_PYTHON)
+  add_test(NAME io/python_safetensors
+    COMMAND ${PTK_PEER_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_safetensors.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()

@@ -1,0 +1,273 @@
+#include "base/random.h"
+#include "io/tfds_split.h"
+#include "test_dataset.h"
+#include "test_files.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Small events of random bits, NaNs included. Event i has i % 4 elements. */
+typedef struct event_shape {
+    int features, particle_columns, baseline_columns, jet_columns;
+} event_shape;
+
+static const event_shape USUAL = {17, 14, 14, 4};
+
+static void fill(ptk_table *table, int64_t rows, int64_t cols, ptk_random *random)
+{
+    assert_ok(ptk_table_reset(table, rows, cols));
+    for (int64_t i = 0; i < rows * cols; i++)
+        memcpy(&table->values[i], &(uint32_t){(uint32_t)ptk_random_bits(random)}, sizeof(float));
+}
+
+static ptk_status make_event(void *context, const char *split, int64_t index, ptk_event *event)
+{
+    const event_shape *shape = context;
+    ptk_random random = ptk_random_stream(ptk_mix_text(0, split), (uint64_t)index);
+    fill(&event->x, index % 4, shape->features, &random);
+    fill(&event->ytarget, index % 4, shape->particle_columns, &random);
+    fill(&event->ycand, index % 4, shape->baseline_columns, &random);
+    fill(&event->genjets, index % 3, shape->jet_columns, &random);
+    fill(&event->targetjets, index % 2, shape->jet_columns, &random);
+    event->genmet = (float)index;
+    return PTK_OK;
+}
+
+static const char *write_dataset(const char *name, event_shape shape, int64_t events, int64_t shards)
+{
+    const char *folder = test_scratch_folder();
+    assert_ok(test_dataset_write(folder, &(test_dataset){name, events, shards, make_event, &shape, NULL}));
+    return folder;
+}
+
+static const char *shard_path(const char *folder, int shard, int shards)
+{
+    return test_text("%s/a-train.array_record-%05d-of-%05d", folder, shard, shards);
+}
+
+/* Replaces the first `old` in a file of the dataset. */
+static void edit(const char *folder, const char *name, const char *old, const char *new)
+{
+    const char *path = test_text("%s/%s", folder, name);
+    char *text = test_read_file(path, NULL);
+    assert_contains(text, old);
+    const char *at = strstr(text, old);
+    test_write_text(path, test_text("%.*s%s%s", (int)(at - text), text, new, at + strlen(old)));
+    free(text);
+}
+
+static void assert_usual_event(ptk_dataset *dataset, int64_t index)
+{
+    ptk_event got = {0}, want = {0};
+    assert_ok(ptk_dataset_read(dataset, index, &got));
+    assert_ok(make_event((void *)&USUAL, dataset->split_names[dataset->split], index, &want));
+    assert_true(test_events_equal(&got, &want));
+    ptk_event_release(&got);
+    ptk_event_release(&want);
+}
+
+static ptk_status read_all(const char *folder)
+{
+    ptk_dataset *dataset;
+    PTK_TRY(ptk_dataset_open(folder, NULL, &dataset));
+    ptk_event event = {0};
+    ptk_status status = PTK_OK;
+    for (int64_t i = 0; status == PTK_OK && i < dataset->events; i++)
+        status = ptk_dataset_read(dataset, i, &event);
+    ptk_event_release(&event);
+    ptk_dataset_close(dataset);
+    return status;
+}
+
+static void events_are_found_however_they_are_sharded(void **state)
+{
+    (void)state;
+    for (int shards = 1; shards <= 13; shards += 3) { /* With 9 events, the last cases have empty shards. */
+        ptk_dataset *dataset;
+        assert_ok(ptk_dataset_open(write_dataset("a", USUAL, 9, shards), NULL, &dataset));
+        assert_int_equal(dataset->events, 9);
+        assert_int_equal(dataset->shards, shards);
+        for (int64_t i = 0; i < dataset->events; i++)
+            assert_usual_event(dataset, i);
+        ptk_dataset_close(dataset);
+    }
+}
+
+static void two_splits_are_shuffled_with_few_open_files(void **state)
+{
+    (void)state;
+    const char *folder = write_dataset("a", USUAL, 1000, 100);
+    const int open_before = test_count_entries("/proc/self/fd");
+    struct rlimit usual;
+    getrlimit(RLIMIT_NOFILE, &usual);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, usual.rlim_max}), 0);
+    ptk_dataset *train, *test;
+    assert_ok(ptk_dataset_open(folder, "train", &train));
+    assert_ok(ptk_dataset_open(folder, "test", &test));
+    for (uint64_t i = 0; i < 1000; i++) {
+        assert_usual_event(train, (int64_t)ptk_permute(1, 1000, i));
+        assert_usual_event(test, (int64_t)ptk_permute(2, 100, i % 100));
+    }
+    assert_int_equal(test_count_entries("/proc/self/fd"), open_before + 2 * PTK_TFDS_MAX_OPEN_SHARDS);
+    ptk_dataset_close(train);
+    ptk_dataset_close(test);
+    assert_int_equal(test_count_entries("/proc/self/fd"), open_before);
+    setrlimit(RLIMIT_NOFILE, &usual);
+}
+
+static void an_index_is_read_only_once(void **state)
+{
+    (void)state;
+    const char *folder = write_dataset("a", USUAL, 20, 20), *shard = shard_path(folder, 0, 20);
+    ptk_dataset *dataset;
+    assert_ok(ptk_dataset_open(folder, NULL, &dataset));
+    assert_int_equal(truncate(shard, 1 << 16), 0); /* Without its last block, the index cannot be found again. */
+    for (int64_t i = 0; i <= 20; i++)
+        assert_usual_event(dataset, i % 20);
+    ptk_dataset_close(dataset);
+}
+
+static void a_bad_shard_is_reported_at_once(void **state)
+{
+    (void)state;
+    const char *folder = write_dataset("a", USUAL, 10, 3), *first = shard_path(folder, 0, 3);
+    ptk_dataset *dataset;
+    assert_int_equal(rename(shard_path(folder, 2, 3), first), 0);
+    assert_fails(ptk_dataset_open(folder, NULL, &dataset), PTK_ERR_INPUT,
+                 "00000-of-00003 has 4 records, but dataset_info.json lists 3");
+    test_copy_file(shard_path(folder, 1, 3), first);
+    assert_fails(ptk_dataset_open(folder, NULL, &dataset), PTK_ERR_INPUT, "00002-of-00003 is missing");
+    assert_null(dataset);
+    assert_ok(ptk_dataset_open(folder, "test", &dataset));
+    ptk_dataset_close(dataset);
+}
+
+static void a_shard_that_goes_bad_later_spares_the_others(void **state)
+{
+    (void)state;
+    const char *folder = write_dataset("a", USUAL, 3, 3);
+    ptk_dataset *dataset;
+    ptk_event event = {0};
+    assert_ok(ptk_dataset_open(folder, NULL, &dataset));
+    assert_int_equal(unlink(shard_path(folder, 0, 3)), 0);
+    assert_int_equal(truncate(shard_path(folder, 1, 3), 110), 0);
+    assert_fails(ptk_dataset_read(dataset, 0, &event), PTK_ERR_INPUT, "00000-of-00003: No such file");
+    assert_fails(ptk_dataset_read(dataset, 1, &event), PTK_ERR_INPUT, "is truncated");
+    assert_usual_event(dataset, 2);
+    ptk_dataset_close(dataset);
+}
+
+static void the_detector_comes_from_the_name_or_else_the_columns(void **state)
+{
+    (void)state;
+    const struct {
+        const char *name;
+        int features;
+        ptk_detector detector;
+    } cases[] = {
+        {"cms_pf_ttbar", 60, PTK_DETECTOR_CMS},  {"clic_edm_qq_pf", 12, PTK_DETECTOR_CLIC},
+        {"cld_edm_zz_pf", 19, PTK_DETECTOR_CLD}, {"clic_edm_qq_hits", 17, PTK_DETECTOR_CLIC_HITS},
+        {"mine", 55, PTK_DETECTOR_CMS},          {"mine", 17, PTK_DETECTOR_CLIC},
+        {"mine", 19, PTK_DETECTOR_CLIC},         {"mine", 12, PTK_DETECTOR_CLIC_HITS},
+        {"mine", 15, PTK_DETECTOR_CLIC_HITS},    {"clicks", 9, PTK_DETECTOR_UNKNOWN},
+    };
+    for (int i = 0; i < PTK_COUNT(cases); i++) {
+        ptk_dataset *dataset;
+        const event_shape shape = {cases[i].features, 13, 13, 4};
+        assert_ok(ptk_dataset_open(write_dataset(cases[i].name, shape, 1, 1), NULL, &dataset));
+        assert_int_equal(dataset->features, cases[i].features);
+        assert_int_equal(dataset->detector, cases[i].detector);
+        ptk_dataset_close(dataset);
+    }
+}
+
+static void an_old_dataset_gets_zeros_for_what_it_lacks(void **state)
+{
+    (void)state;
+    event_shape old = {.features = 17, .particle_columns = 8};
+    const char *folder = test_scratch_folder();
+    assert_ok(test_dataset_write(folder, &(test_dataset){"a", 4, 1, make_event, &old, "ygen"}));
+    edit(folder, "features.json", "genmet", "unknown");
+    ptk_event got = {0}, want = {0};
+    assert_ok(make_event((void *)&USUAL, "train", 7, &got)); /* Nothing of an earlier event may remain. */
+    assert_ok(make_event(&old, "train", 3, &want));
+    assert_ok(ptk_table_reset(&want.ycand, 3, 8));
+    assert_ok(ptk_table_reset(&want.genjets, 0, PTK_JET_COLUMNS));
+    assert_ok(ptk_table_reset(&want.targetjets, 0, PTK_JET_COLUMNS));
+    want.genmet = 0;
+    ptk_dataset *dataset;
+    assert_ok(ptk_dataset_open(folder, NULL, &dataset));
+    assert_ok(ptk_dataset_read(dataset, 3, &got));
+    assert_true(test_events_equal(&got, &want));
+    ptk_dataset_close(dataset);
+    ptk_event_release(&got);
+    ptk_event_release(&want);
+}
+
+static void wrong_descriptions_are_explained(void **state)
+{
+    (void)state;
+    const char *info = "dataset_info.json", *features = "features.json";
+    const struct {
+        const char *file, *old, *new, *cause;
+    } cases[] = {
+        {info, "\"splits\"", "splits", "dataset_info.json:6:8: invalid JSON"},
+        {info, "\"splits\"", "\"other\"", "lists no splits"},
+        {info, "fileFormat", "other", "stored as tfrecord"},
+        {info, "\"a\"", "\"../a\"", "name is missing or invalid"},
+        {info, "\"train\"", "\"\\u001b\"", "name of split 0"},
+        {info, "\"test\"", test_text("\"%064d\"", 0), "more than 63 bytes"},
+        {info, "{SPLIT}", "{OTHER}", "filepathTemplate"},
+        {info, "{SPLIT}", test_text("%0300d", 0), "filepathTemplate"},
+        {info, "\"4\"", "\"4x\"", "length of shard 0"},
+        {info, "\"4\"", "-4", "length of shard 0"},
+        {info, "\"4\"", "", "has no events"},
+        {features, "featuresDict", "content", "lacks featuresDict"},
+        {features, "\"X\"", "\"image\"", "lacks the feature 'X'"},
+        {features, "\"ytarget\"", "\"label\"", "lacks the feature 'ytarget'"},
+        {features, "float32", "float64", "'X' cannot be read"},
+        {features, "none", "zlib", "'X' cannot be read"},
+        {features, "\"17\"", "\"5000\"", "'X' cannot be read"},
+        {features, "\"17\"", "\"5\"", "'X' has 5 columns, but MLPF needs at least 6"},
+        {features, "\"4\"", "\"5\"", "'genjets' has 5 columns, but MLPF needs 4"},
+        {features, "\"17\"", "\"16\"", "00001, record 1: the 17 values of 'X' do not make rows of 16"},
+        {features, "\"14\"", "\"7\"", "record 1: 'ytarget' has 2 rows, but 'X' has 1"},
+        {features, "\"ytarget\"", "\"ygen\"", "record 0: it lacks 'ygen'"},
+    };
+    for (int i = 0; i < PTK_COUNT(cases); i++) {
+        const char *folder = write_dataset("a", USUAL, 4, 1);
+        edit(folder, cases[i].file, cases[i].old, cases[i].new);
+        assert_fails(read_all(folder), PTK_ERR_INPUT, cases[i].cause);
+    }
+}
+
+static void other_spellings_of_a_description_are_accepted(void **state)
+{
+    (void)state;
+    const char *folder = write_dataset("a", USUAL, 4, 1);
+    edit(folder, "dataset_info.json", "{SHARD_X_OF_Y}", "{SHARD_INDEX}-of-{NUM_SHARDS}");
+    edit(folder, "dataset_info.json", "\"4\"", "4");
+    assert_ok(read_all(folder));
+    edit(folder, "dataset_info.json", "filepathTemplate", "unknown");
+    assert_ok(read_all(folder));
+    edit(folder, "dataset_info.json", "\"train\"", "\"valid\"");
+    assert_fails(read_all(folder), PTK_ERR_ARGUMENT, "a/1:3.2.0 has no split 'train'; choose one of: valid, test");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(events_are_found_however_they_are_sharded),
+        cmocka_unit_test(two_splits_are_shuffled_with_few_open_files),
+        cmocka_unit_test(an_index_is_read_only_once),
+        cmocka_unit_test(a_bad_shard_is_reported_at_once),
+        cmocka_unit_test(a_shard_that_goes_bad_later_spares_the_others),
+        cmocka_unit_test(the_detector_comes_from_the_name_or_else_the_columns),
+        cmocka_unit_test(an_old_dataset_gets_zeros_for_what_it_lacks),
+        cmocka_unit_test(wrong_descriptions_are_explained),
+        cmocka_unit_test(other_spellings_of_a_description_are_accepted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
