@@ -1,0 +1,153 @@
+#include "targets.h"
+
+#include "io/array_record.h"
+#include "io/safetensors.h"
+#include "mlpf/data/tfds_event.h"
+#include "test_dataset.h"
+#include "test_files.h"
+
+#include <stdlib.h>
+
+/* An input may announce millions of records. */
+enum { MAX_RECORDS_READ = 64 };
+
+/* Lets the sanitizers see a pointer or a size that is wrong. */
+static void touch(const void *data, size_t size)
+{
+    if (size == 0)
+        return;
+    const volatile uint8_t *bytes = data;
+    (void)bytes[0];
+    (void)bytes[size - 1];
+}
+
+static const char *as_file(ptk_bytes input)
+{
+    static const char *path;
+    if (!path)
+        path = test_scratch_path("input");
+    test_write_file(path, input.data, input.size);
+    return path;
+}
+
+ptk_status fuzz_json(ptk_bytes input)
+{
+    json_t *value;
+    PTK_TRY(ptk_json_load(as_file(input), &value));
+    json_decref(value);
+    return PTK_OK;
+}
+
+ptk_status fuzz_safetensors(ptk_bytes input)
+{
+    ptk_safetensors *file;
+    PTK_TRY(ptk_safetensors_open(as_file(input), &file));
+    for (int i = 0; i < ptk_safetensors_count(file); i++) {
+        const ptk_stored_tensor *tensor = ptk_safetensors_at(file, i);
+        touch(tensor->data, ptk_stored_bytes(tensor));
+        if (ptk_safetensors_find(file, tensor->name) != tensor)
+            abort();
+    }
+    ptk_safetensors_close(file);
+    return PTK_OK;
+}
+
+ptk_status fuzz_tf_example(ptk_bytes input)
+{
+    static const ptk_event_schema SCHEMA = {
+        .x = {"X", FUZZ_FEATURES},
+        .ytarget = {"ytarget", FUZZ_PARTICLE_COLUMNS},
+        .ycand = {"ycand", FUZZ_PARTICLE_COLUMNS},
+        .genjets = {"genjets", PTK_JET_COLUMNS},
+        .genmet = {"genmet", 1},
+    };
+    ptk_event event = {0};
+    const ptk_status status = ptk_event_decode(&SCHEMA, input, &event);
+    ptk_event_release(&event);
+    return status;
+}
+
+static void put_in_whole_blocks(test_buffer *file, ptk_bytes part)
+{
+    test_put(file, part.data, part.size);
+    test_put_zeros(file, (size_t)ptk_round_up((int64_t)part.size, PTK_RIEGELI_BLOCK_BYTES) - part.size);
+}
+
+static ptk_status read_records(const char *path, ptk_chunk *chunk)
+{
+    ptk_array_record *file;
+    PTK_TRY(ptk_array_record_open(path, chunk, &file));
+    ptk_status status = PTK_OK;
+    for (int64_t i = 0; status == PTK_OK && i < ptk_min(ptk_array_record_count(file), MAX_RECORDS_READ); i++) {
+        ptk_bytes record = {0};
+        status = ptk_array_record_read(file, i, chunk, &record);
+        touch(record.data, record.size);
+    }
+    ptk_array_record_close(file);
+    return status;
+}
+
+ptk_status fuzz_array_record(ptk_bytes input)
+{
+    ptk_bytes postscript = {0};
+    ptk_bytes_take(&input, FUZZ_POSTSCRIPT_BYTES, &postscript);
+    test_buffer file = {0};
+    put_in_whole_blocks(&file, input);
+    put_in_whole_blocks(&file, postscript);
+    const char *path = as_file(test_buffer_bytes(&file));
+    test_buffer_release(&file);
+    ptk_chunk *chunk;
+    PTK_TRY(ptk_chunk_create(&chunk));
+    const ptk_status status = read_records(path, chunk);
+    ptk_chunk_destroy(chunk);
+    return status;
+}
+
+static ptk_status make_event(void *context, const char *split, int64_t index, ptk_event *event)
+{
+    (void)context, (void)split;
+    PTK_TRY(ptk_table_reset(&event->x, index, FUZZ_FEATURES));
+    PTK_TRY(ptk_table_reset(&event->ytarget, index, FUZZ_PARTICLE_COLUMNS));
+    PTK_TRY(ptk_table_reset(&event->ycand, index, FUZZ_PARTICLE_COLUMNS));
+    return ptk_table_reset(&event->genjets, index, PTK_JET_COLUMNS);
+}
+
+const char *fuzz_dataset_folder(void)
+{
+    static const char *folder;
+    if (!folder) {
+        folder = test_scratch_folder();
+        assert_ok(
+            test_dataset_write(folder, &(test_dataset){.name = "a", .events = 3, .shards = 2, .source = make_event}));
+    }
+    return folder;
+}
+
+static void replace_descriptions(ptk_bytes input)
+{
+    static const char *info_path, *features_path;
+    if (!info_path) {
+        info_path = test_text("%s/dataset_info.json", fuzz_dataset_folder());
+        features_path = test_text("%s/features.json", fuzz_dataset_folder());
+    }
+    ptk_bytes info = {0}, separator;
+    ptk_bytes_take(&input, strnlen((const char *)input.data, input.size), &info);
+    ptk_bytes_take(&input, 1, &separator);
+    test_write_file(info_path, info.data, info.size);
+    test_write_file(features_path, input.data, input.size);
+}
+
+ptk_status fuzz_tfds(ptk_bytes input)
+{
+    replace_descriptions(input);
+    ptk_dataset *dataset;
+    ptk_status status = ptk_dataset_open(fuzz_dataset_folder(), NULL, &dataset);
+    if (status != PTK_OK) /* Where the input has no split "train", the reader asks the caller to choose. */
+        return status == PTK_ERR_ARGUMENT ? PTK_ERR_INPUT : status;
+    ptk_event event = {0};
+    for (int64_t i = 0; status == PTK_OK && i < ptk_min(dataset->events, MAX_RECORDS_READ); i++)
+        status = ptk_dataset_read(dataset, i, &event);
+    ptk_event_release(&event);
+    ptk_dataset_close(dataset);
+    return status;
+}

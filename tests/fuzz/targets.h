@@ -1,0 +1,21 @@
+/* Each target passes arbitrary bytes through one reader, and touches all that the reader returns. */
+#pragma once
+
+#include "base/status.h"
+#include "io/bytes.h"
+
+/* The widths of the events in seeds, as small as MLPF allows. */
+enum { FUZZ_FEATURES = 6, FUZZ_PARTICLE_COLUMNS = 7 };
+enum { FUZZ_POSTSCRIPT_BYTES = 128 };
+
+typedef ptk_status fuzz_target(ptk_bytes input);
+
+fuzz_target fuzz_json, fuzz_safetensors, fuzz_tf_example;
+/* The input is a file without the padding on which changes would be wasted: FUZZ_POSTSCRIPT_BYTES of its last block,
+ * then what precedes that block. */
+fuzz_target fuzz_array_record;
+/* The input is dataset_info.json, a NUL, and features.json. The shards are those of fuzz_dataset_folder(). */
+fuzz_target fuzz_tfds;
+
+/* A small dataset, written on the first call. */
+const char *fuzz_dataset_folder(void);

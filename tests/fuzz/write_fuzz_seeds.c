@@ -1,0 +1,108 @@
+/* Writes valid inputs to FOLDER/<target>/, and fails unless the target accepts each. */
+#include "array_record_writer.h"
+#include "io/riegeli.h"
+#include "io/safetensors.h"
+#include "targets.h"
+#include "test_dataset.h"
+#include "test_files.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *seed_root;
+
+/* Releases `seed`. */
+static void save_seed(const char *target_name, fuzz_target *target, test_buffer *seed)
+{
+    static int count;
+    const char *folder = test_text("%s/%s", seed_root, target_name);
+    assert_ok(ptk_make_folder(folder));
+    test_write_file(test_text("%s/seed-%d", folder, count++), seed->data, seed->size);
+    assert_ok(target(test_buffer_bytes(seed)));
+    test_buffer_release(seed);
+}
+#define SAVE_SEED(reader, seed) save_seed(#reader, fuzz_##reader, seed)
+
+static void put_file(test_buffer *buffer, const char *path)
+{
+    size_t size;
+    char *content = test_read_file(path, &size);
+    test_put(buffer, content, size);
+    free(content);
+}
+
+static void seed_dataset_readers(void)
+{
+    const char *folder = fuzz_dataset_folder();
+    test_buffer seed = {0};
+    put_file(&seed, test_text("%s/dataset_info.json", folder));
+    test_put_zeros(&seed, 1);
+    put_file(&seed, test_text("%s/features.json", folder));
+    SAVE_SEED(tfds, &seed);
+    put_file(&seed, test_text("%s/dataset_info.json", folder));
+    SAVE_SEED(json, &seed);
+
+    ptk_dataset *dataset;
+    ptk_event event = {0};
+    assert_ok(ptk_dataset_open(folder, NULL, &dataset));
+    for (int64_t i = 0; i < dataset->events; i++) {
+        assert_ok(ptk_dataset_read(dataset, i, &event));
+        test_encode_event(&event, NULL, &seed);
+        SAVE_SEED(tf_example, &seed);
+    }
+    ptk_event_release(&event);
+    ptk_dataset_close(dataset);
+}
+
+static void seed_safetensors(void)
+{
+    const ptk_stored_tensor tensors[] = {
+        {"a", "U8", 1, {3}, "abc"},
+        {"b", "F32", 2, {2, 1}, (const float[]){1, 2}},
+        {"c", "I64", 1, {0}, NULL},
+    };
+    const char *path = test_scratch_path("tensors");
+    assert_ok(ptk_safetensors_save(path, tensors, PTK_COUNT(tensors), NULL));
+    test_buffer seed = {0};
+    put_file(&seed, path);
+    SAVE_SEED(safetensors, &seed);
+}
+
+static void seed_array_record(test_array_record writer, size_t record_size)
+{
+    static const uint8_t CONTENT[PTK_RIEGELI_BLOCK_BYTES] = "some bytes, then zeros";
+    for (size_t i = 0; i < 3; i++)
+        test_array_record_add(&writer, (ptk_bytes){CONTENT, i * record_size});
+    const char *path = test_scratch_path("records");
+    assert_ok(test_array_record_save(&writer, path));
+    test_buffer file = {0}, seed = {0};
+    put_file(&file, path);
+    size_t end = file.size - PTK_RIEGELI_BLOCK_BYTES;
+    test_put(&seed, file.data + end, FUZZ_POSTSCRIPT_BYTES);
+    while (file.data[end - 1] == 0)
+        end--;
+    test_put(&seed, file.data, end);
+    test_buffer_release(&file);
+    SAVE_SEED(array_record, &seed);
+}
+
+static void targets_accept_their_seeds(void **state)
+{
+    (void)state;
+    seed_dataset_readers();
+    seed_safetensors();
+    seed_array_record((test_array_record){0}, 20);
+    seed_array_record((test_array_record){.uncompressed = true, .group_size = 2}, 5);
+    seed_array_record((test_array_record){.uncompressed = true}, PTK_RIEGELI_BLOCK_BYTES / 3);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 2) {
+        fputs("usage: write_fuzz_seeds FOLDER\n", stderr);
+        return 2;
+    }
+    seed_root = argv[1];
+    const struct CMUnitTest tests[] = {cmocka_unit_test(targets_accept_their_seeds)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
