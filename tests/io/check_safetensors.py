@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
-DTYPES = "bool uint8 int8 int16 int32 int64 float16 float32 float64".split()
+DTYPES = ["bool", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"]
 SHAPES = [(), (3,), (0, 4), (2, 3, 5)]
 
 
