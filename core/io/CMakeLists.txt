@@ -1,7 +1,7 @@
 ptk_add_layer(io
   SOURCES
     array_record.c file.c highway_hash.c input.c json.c protobuf.c riegeli.c
-    safetensors_format.c safetensors_read.c safetensors_write.c
+    safetensors_format.c safetensors_read.c safetensors_write.c settings.c
     tf_example.c tfds_folder.c tfds_info.c tfds_split.c
   USES ptk_base ptk::jansson)
 target_link_libraries(ptk_io PRIVATE ptk::zstd)

@@ -53,6 +53,11 @@ bool ptk_path_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+bool ptk_path_ends_with(const char *path, const char *ending)
+{
+    return strlen(path) >= strlen(ending) && strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+}
+
 bool ptk_is_folder(const char *path)
 {
     struct stat entry;

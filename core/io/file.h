@@ -8,6 +8,8 @@
 
 bool ptk_path_exists(const char *path);
 bool ptk_is_folder(const char *path);
+/* In upper or lower case. */
+bool ptk_path_ends_with(const char *path, const char *ending);
 /* Also makes its parents. An existing folder is fine. */
 ptk_status ptk_make_folder(const char *path);
 /* Makes the folder's list of names survive a power cut. */

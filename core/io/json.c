@@ -60,3 +60,11 @@ ptk_status ptk_json_save(const char *path, const json_t *value)
     free(text);
     return status;
 }
+
+ptk_status ptk_json_set_as_text(json_t *object, const char *key, const json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT);
+    const int failed = json_object_set_new(object, key, json_string(text));
+    free(text);
+    return failed ? ptk_fail(PTK_ERR_MEMORY, "cannot store %s as text", key) : PTK_OK;
+}

@@ -11,3 +11,5 @@ enum { PTK_JSON_MAX_BYTES = 16 << 20 };
 ptk_status ptk_json_load(const char *path, json_t **out);
 /* Atomic and indented. */
 ptk_status ptk_json_save(const char *path, const json_t *value);
+/* Stores `value` as a string, as safetensors metadata demands. Its numbers read back exactly. */
+ptk_status ptk_json_set_as_text(json_t *object, const char *key, const json_t *value);

@@ -1,0 +1,44 @@
+/* A model's named weights, which all of its graphs share. They lie in one flat buffer, and their gradients in another,
+ * in the order in which backward finishes them. */
+#pragma once
+
+#include "ops/op.h"
+
+enum { PTK_NAME_SIZE = 128 };
+
+typedef struct ptk_initialiser {
+    enum { PTK_INIT_CONSTANT, PTK_INIT_UNIFORM, PTK_INIT_NORMAL } kind;
+    double scale; /* the value, the bound, or the standard deviation */
+} ptk_initialiser;
+
+typedef struct ptk_parameter {
+    char name[PTK_NAME_SIZE];
+    ptk_shape shape;
+    ptk_initialiser initialiser;
+    bool frozen;  /* has no gradient, and optimisers leave it alone */
+    bool stacked; /* lies right after the one declared before it, so that both can act as one tensor */
+    int64_t offset;
+} ptk_parameter;
+
+/* Start from all zeros, declare, then place. */
+typedef struct ptk_parameters {
+    ptk_parameter *list; /* in the order of declaration */
+    int count;
+    size_t capacity;
+    int64_t trainable_floats, total_floats; /* with the zeros that align them; frozen ones come last */
+    ptk_buffer *values, *gradients;
+} ptk_parameters;
+
+void ptk_parameters_release(ptk_parameters *parameters);
+/* -1 if there is none. */
+int ptk_parameters_find(const ptk_parameters *parameters, const char *name);
+ptk_status ptk_parameters_declare(ptk_parameters *parameters, const ptk_parameter *parameter);
+/* Values in all declared tensors. */
+int64_t ptk_parameters_size(const ptk_parameters *parameters);
+
+/* Gives each its offset, and allocates the values, which are undefined. */
+ptk_status ptk_parameters_place(ptk_parameters *parameters, ptk_device *device);
+/* Does nothing if they exist. */
+ptk_status ptk_parameters_need_gradients(ptk_parameters *parameters, ptk_device *device);
+/* A tensor's values depend on the seed and its name alone. */
+ptk_status ptk_parameters_initialise(const ptk_parameters *parameters, ptk_queue *queue, uint64_t seed);

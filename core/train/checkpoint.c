@@ -1,0 +1,117 @@
+#include "train/checkpoint.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+
+#define FIRST_PREFIX "first_moment/"
+#define SECOND_PREFIX "second_moment/"
+
+#define SETTING(member, type) \
+    .key = #member, .kind = PTK_SETTING_##type, .offset = offsetof(ptk_validation_record, member)
+static const ptk_setting VALIDATION[] = {
+    {SETTING(best_step, INTEGER), .max = 1e9},
+    {SETTING(best_loss, REAL), .min = -1e300, .max = 1e300},
+    {SETTING(since_best, INTEGER), .max = 1e9},
+    {SETTING(plateau_loss, REAL), .min = -1e300, .max = 1e300},
+    {SETTING(plateau_length, INTEGER), .max = 1e9},
+    {SETTING(reductions, INTEGER), .max = 1e9},
+    {0},
+};
+
+static ptk_status collect_progress(const ptk_training_state *state, ptk_tensor_list *list, json_t *metadata)
+{
+    const ptk_optimiser *optimiser = &state->optimiser;
+    if (optimiser->first) {
+        PTK_TRY(ptk_weights_collect(list, state->parameters, optimiser->queue, optimiser->first, FIRST_PREFIX));
+        PTK_TRY(ptk_weights_collect(list, state->parameters, optimiser->queue, optimiser->second, SECOND_PREFIX));
+    }
+    if (state->unvalidated)
+        PTK_TRY(ptk_json_set_as_text(metadata, "unvalidated", state->unvalidated));
+    json_t *validation = json_object();
+    ptk_status status = ptk_settings_write(VALIDATION, &state->validation, validation);
+    if (status == PTK_OK)
+        status = ptk_json_set_as_text(metadata, "validation", validation);
+    json_decref(validation);
+    return status;
+}
+
+static ptk_status write_file(const char *path, const ptk_training_state *state, bool with_progress,
+                             ptk_tensor_list *list, json_t *metadata)
+{
+    if (json_object_set_new(metadata, "format_version", json_sprintf("%d", PTK_RUN_FORMAT)) != 0 ||
+        json_object_set_new(metadata, "step", json_sprintf("%" PRId64, state->step)) != 0)
+        return ptk_fail(PTK_ERR_MEMORY, "cannot describe %s", path);
+    PTK_TRY(ptk_weights_collect(list, state->parameters, state->optimiser.queue, state->parameters->values, ""));
+    if (with_progress)
+        PTK_TRY(collect_progress(state, list, metadata));
+    const ptk_stored_tensor *broken = ptk_find_non_finite(list->tensors, list->count);
+    if (broken)
+        return ptk_fail(PTK_ERR_NUMERIC, "%s is not finite after step %" PRId64, broken->name, state->step);
+    return ptk_safetensors_save(path, list->tensors, list->count, metadata);
+}
+
+static ptk_status save(const char *path, const ptk_training_state *state, bool with_progress)
+{
+    ptk_tensor_list list = {0};
+    json_t *metadata = json_deep_copy(state->metadata);
+    const ptk_status status = write_file(path, state, with_progress, &list, metadata);
+    json_decref(metadata);
+    ptk_tensor_list_release(&list);
+    return status;
+}
+
+ptk_status ptk_checkpoint_save(const char *path, const ptk_training_state *state)
+{
+    return save(path, state, true);
+}
+
+ptk_status ptk_checkpoint_save_weights(const char *path, const ptk_training_state *state)
+{
+    return save(path, state, false);
+}
+
+static json_t *parse_metadata(const ptk_safetensors *file, const char *key)
+{
+    const char *text = ptk_safetensors_metadata(file, key);
+    return text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+}
+
+static ptk_status restore_progress(const ptk_safetensors *file, ptk_training_state *state)
+{
+    json_t *step = parse_metadata(file, "step"), *validation = parse_metadata(file, "validation");
+    const bool is_whole = json_is_integer(step) && json_integer_value(step) >= 0 &&
+                          ptk_settings_check((const ptk_setting *const[]){VALIDATION, NULL}, validation) == PTK_OK;
+    if (is_whole) {
+        state->step = json_integer_value(step);
+        ptk_settings_read(VALIDATION, validation, &state->validation);
+        json_decref(state->unvalidated);
+        state->unvalidated = parse_metadata(file, "unvalidated");
+    }
+    json_decref(step);
+    json_decref(validation);
+    return is_whole ? PTK_OK
+                    : ptk_fail(PTK_ERR_INPUT, "%s holds weights, but not a run's progress", ptk_safetensors_path(file));
+}
+
+static ptk_status restore(const ptk_safetensors *file, ptk_training_state *state)
+{
+    const ptk_optimiser *optimiser = &state->optimiser;
+    PTK_TRY(ptk_weights_check_format(file));
+    PTK_TRY(ptk_weights_load_model(file, state->parameters, optimiser->queue));
+    if (optimiser->first) {
+        PTK_TRY(ptk_weights_load(file, state->parameters, optimiser->queue, optimiser->first, FIRST_PREFIX));
+        PTK_TRY(ptk_weights_load(file, state->parameters, optimiser->queue, optimiser->second, SECOND_PREFIX));
+    }
+    return restore_progress(file, state);
+}
+
+ptk_status ptk_checkpoint_load(const char *path, ptk_training_state *state)
+{
+    ptk_safetensors *file;
+    PTK_TRY(ptk_safetensors_open(path, &file));
+    const ptk_status status = restore(file, state);
+    ptk_safetensors_close(file);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* A run's log: a line of JSON for each step. It holds no timings, so equal runs have equal logs. */
+#pragma once
+
+#include "io/json.h"
+#include "train/run.h"
+
+#include <stdio.h>
+
+/* Start from all zeros. */
+typedef struct ptk_metrics {
+    FILE *file;
+    ptk_path path;
+} ptk_metrics;
+
+/* Drops the lines of steps after `last_step`, and any that a kill cut short. */
+ptk_status ptk_metrics_open(ptk_metrics *metrics, const char *folder, int64_t last_step);
+void ptk_metrics_close(ptk_metrics *metrics);
+/* The line has the key "step". Readers see it at once. */
+ptk_status ptk_metrics_append(ptk_metrics *metrics, const json_t *line);
+/* Makes the lines so far survive a power cut. */
+ptk_status ptk_metrics_sync(ptk_metrics *metrics);

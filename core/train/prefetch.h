@@ -1,0 +1,22 @@
+/* Loads numbered batches on a thread of its own, a few ahead of their use. */
+#pragma once
+
+#include "base/status.h"
+
+#include <stdint.h>
+
+typedef struct ptk_prefetcher ptk_prefetcher;
+
+typedef struct ptk_batch_source {
+    void *context;
+    /* Fills *batch, which is NULL or an earlier batch to reuse. */
+    ptk_status (*load)(void *context, int64_t number, void **batch);
+    void (*release)(void *batch); /* accepts NULL */
+} ptk_batch_source;
+
+/* Loads the batches `first` to `end` - 1, in order. */
+ptk_status ptk_prefetcher_start(ptk_batch_source source, int64_t first, int64_t end, ptk_prefetcher **out);
+/* The batch is the caller's until the next call. A failure to load appears here, when that batch's turn comes. */
+ptk_status ptk_prefetcher_next(ptk_prefetcher *prefetcher, void **batch);
+/* At any time. Accepts NULL. */
+void ptk_prefetcher_stop(ptk_prefetcher *prefetcher);

@@ -1,0 +1,198 @@
+#include "train/run.h"
+
+#include "base/arithmetic.h"
+#include "io/file.h"
+#include "train/weights.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define STEP_PREFIX "step-"
+#define STEP_FORMAT STEP_PREFIX "%08" PRId64 ".safetensors"
+
+ptk_path ptk_run_path(const char *folder, const char *name)
+{
+    ptk_path path;
+    if (snprintf(path.text, sizeof path.text, "%s/%s", folder, name) >= (int)sizeof path.text)
+        *path.text = 0;
+    return path;
+}
+
+ptk_path ptk_run_checkpoint_path(const char *folder, int64_t step)
+{
+    char name[64];
+    snprintf(name, sizeof name, PTK_RUN_CHECKPOINTS "/" STEP_FORMAT, step);
+    return ptk_run_path(folder, name);
+}
+
+/* -1 for any name but one that we would write. */
+static int64_t step_of(const char *name)
+{
+    if (strncmp(name, STEP_PREFIX, strlen(STEP_PREFIX)) != 0)
+        return -1;
+    const int64_t step = strtoll(name + strlen(STEP_PREFIX), NULL, 10);
+    char canonical[64];
+    snprintf(canonical, sizeof canonical, STEP_FORMAT, step);
+    return strcmp(canonical, name) == 0 ? step : -1;
+}
+
+int64_t ptk_run_checkpoint_before(const char *folder, int64_t step)
+{
+    DIR *listing = opendir(ptk_run_path(folder, PTK_RUN_CHECKPOINTS).text);
+    if (!listing)
+        return -1;
+    int64_t latest = -1;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (step_of(entry->d_name) < step)
+            latest = ptk_max(latest, step_of(entry->d_name));
+    closedir(listing);
+    return latest;
+}
+
+static ptk_status remove_file(const ptk_path path)
+{
+    return unlink(path.text) == 0 || errno == ENOENT ? PTK_OK : ptk_fail_errno(PTK_ERR_SYSTEM, "remove", path.text);
+}
+
+ptk_status ptk_run_prune(const char *folder, int64_t step, int64_t keep)
+{
+    int64_t seen = 0;
+    for (int64_t at = ptk_run_checkpoint_before(folder, step + 1); at >= 0; at = ptk_run_checkpoint_before(folder, at))
+        if (++seen > keep)
+            PTK_TRY(remove_file(ptk_run_checkpoint_path(folder, at)));
+    return PTK_OK;
+}
+
+static bool is_empty(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    bool empty = true;
+    for (const struct dirent *entry; listing && empty && (entry = readdir(listing));)
+        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+    if (listing)
+        closedir(listing);
+    return empty;
+}
+
+/* In an order that leaves a run that resumes, wherever it is cut short. */
+static ptk_status remove_run(const char *folder)
+{
+    PTK_TRY(remove_file(ptk_run_path(folder, PTK_RUN_WEIGHTS)));
+    PTK_TRY(ptk_run_prune(folder, INT64_MAX - 1, 0));
+    PTK_TRY(remove_file(ptk_run_path(folder, PTK_RUN_BEST)));
+    PTK_TRY(remove_file(ptk_run_path(folder, PTK_RUN_METRICS)));
+    return remove_file(ptk_run_path(folder, PTK_RUN_DESCRIPTION));
+}
+
+/* With no checkpoint a run starts afresh, which must not overwrite results. */
+static ptk_status check_nothing_is_lost(const char *folder)
+{
+    const bool is_described = ptk_path_exists(ptk_run_path(folder, PTK_RUN_DESCRIPTION).text);
+    const bool has_checkpoint = ptk_run_checkpoint_before(folder, INT64_MAX) >= 0;
+    const bool has_weights = ptk_path_exists(ptk_run_path(folder, PTK_RUN_WEIGHTS).text);
+    if (!is_described && (has_checkpoint || has_weights || ptk_path_exists(ptk_run_path(folder, PTK_RUN_METRICS).text)))
+        return ptk_fail(PTK_ERR_INPUT,
+                        "%s holds results but no " PTK_RUN_DESCRIPTION ", so it cannot resume. Restore "
+                        "that file, choose another --out, or start again with --force",
+                        folder);
+    if (has_weights && !has_checkpoint)
+        return ptk_fail(PTK_ERR_INPUT,
+                        "%s has weights but no checkpoint, and starting afresh would overwrite them. "
+                        "Restore " PTK_RUN_CHECKPOINTS "/, choose another --out, or start again with --force",
+                        folder);
+    return PTK_OK;
+}
+
+ptk_status ptk_run_claim(const char *folder, ptk_run_mode mode, int *lock)
+{
+    *lock = -1;
+    if (ptk_path_exists(folder) && !ptk_is_folder(folder))
+        return ptk_fail(PTK_ERR_ARGUMENT, "%s is not a folder. Choose another --out", folder);
+    PTK_TRY(ptk_make_folder(folder));
+    *lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*lock < 0)
+        return ptk_fail_errno(PTK_ERR_SYSTEM, "open", folder);
+    /* Some cluster file systems have no locks, and a run must work there too. */
+    if (flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return ptk_fail(PTK_ERR_ARGUMENT, "another process is training in %s. Stop it, or choose another --out",
+                        folder);
+
+    if (mode == PTK_RUN_NEW && !is_empty(folder))
+        return ptk_fail(PTK_ERR_ARGUMENT,
+                        "%s exists. Continue it with --resume, replace it with --force, or choose "
+                        "another --out",
+                        folder);
+    PTK_TRY(mode == PTK_RUN_REPLACE ? remove_run(folder) : check_nothing_is_lost(folder));
+    const ptk_path checkpoints = ptk_run_path(folder, PTK_RUN_CHECKPOINTS);
+    ptk_remove_partial_files(folder);
+    ptk_remove_partial_files(checkpoints.text);
+    return ptk_make_folder(checkpoints.text);
+}
+
+ptk_status ptk_run_read_description(const char *folder, json_t **out)
+{
+    *out = NULL;
+    const ptk_path path = ptk_run_path(folder, PTK_RUN_DESCRIPTION);
+    if (!ptk_path_exists(path.text))
+        return PTK_OK;
+    PTK_TRY(ptk_json_load(path.text, out));
+    const json_t *version = json_object_get(*out, "format_version");
+    ptk_status status = version ? ptk_check_format(path.text, json_integer_value(version)) : PTK_OK;
+    if (status == PTK_OK && (!version || !json_is_object(json_object_get(*out, "settings"))))
+        status = ptk_fail(PTK_ERR_INPUT, "%s does not describe a run. Restore it, or choose another folder", path.text);
+    if (status != PTK_OK) {
+        json_decref(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+ptk_status ptk_run_write_description(const char *folder, const json_t *description)
+{
+    json_t *versioned = json_pack("{s:i}", "format_version", PTK_RUN_FORMAT);
+    const ptk_status status = json_object_update(versioned, (json_t *)description) == 0
+                                  ? ptk_json_save(ptk_run_path(folder, PTK_RUN_DESCRIPTION).text, versioned)
+                                  : ptk_fail(PTK_ERR_MEMORY, "cannot describe the run");
+    json_decref(versioned);
+    return status;
+}
+
+static ptk_status check_unchanged(const char *folder, const char *what, const json_t *stored, const json_t *wanted)
+{
+    const bool are_numbers = json_is_number(stored) && json_is_number(wanted);
+    if (json_equal(stored, wanted) || (are_numbers && json_typeof(stored) != json_typeof(wanted) &&
+                                       json_number_value(stored) == json_number_value(wanted)))
+        return PTK_OK;
+    const size_t style = JSON_ENCODE_ANY | JSON_REAL_PRECISION(12);
+    char *old = json_dumps(stored, style), *new = json_dumps(wanted, style);
+    ptk_set_message("%s was started with %s %s, and cannot resume with %s. Leave it as it was, or start again with "
+                    "--force or another --out",
+                    folder, what, old ? old : "unset", new ? new : "none");
+    free(old);
+    free(new);
+    return PTK_ERR_ARGUMENT;
+}
+
+ptk_status ptk_run_check_resumable(const char *folder, const json_t *stored, const json_t *wanted,
+                                   const ptk_setting *const *tables)
+{
+    static const char *const IDENTITY[] = {"workload", "data", "preset"};
+    for (int i = 0; i < PTK_COUNT(IDENTITY); i++)
+        PTK_TRY(check_unchanged(folder, IDENTITY[i], json_object_get(stored, IDENTITY[i]),
+                                json_object_get(wanted, IDENTITY[i])));
+    const char *key;
+    json_t *value;
+    json_object_foreach (json_object_get(stored, "settings"), key, value) {
+        const ptk_setting *setting = ptk_settings_find(tables, key);
+        if (!setting || !setting->adjustable)
+            PTK_TRY(check_unchanged(folder, key, value, json_object_get(json_object_get(wanted, "settings"), key)));
+    }
+    return PTK_OK;
+}

@@ -1,0 +1,61 @@
+#include "train/schedule.h"
+
+#include "base/arithmetic.h"
+
+#include <math.h>
+
+enum { PLATEAU_PATIENCE = 10 };
+static const double PLATEAU_GAIN = 1e-4, PLATEAU_FACTOR = 0.1, BETA1 = 0.9;
+
+bool ptk_record_validation(ptk_validation_record *record, int64_t step, double loss)
+{
+    const bool is_first = record->best_step == 0, is_best = is_first || loss < record->best_loss;
+    if (is_first || loss < record->plateau_loss * (1 - PLATEAU_GAIN)) {
+        record->plateau_loss = loss;
+        record->plateau_length = 0;
+    } else if (++record->plateau_length > PLATEAU_PATIENCE) {
+        record->reductions++;
+        record->plateau_length = 0;
+    }
+    record->since_best = is_best ? 0 : record->since_best + 1;
+    if (is_best) {
+        record->best_step = step;
+        record->best_loss = loss;
+    }
+    return is_best;
+}
+
+bool ptk_is_out_of_patience(const ptk_recipe *recipe, const ptk_validation_record *record)
+{
+    return recipe->patience > 0 && record->since_best >= recipe->patience;
+}
+
+/* Half a cosine wave, from `start` at 0 to `end` at 1. */
+static double glide(double start, double end, double fraction)
+{
+    return end + (start - end) * (1 + cos(PTK_PI * fraction)) / 2;
+}
+
+static ptk_rate one_cycle(double lr, double done, double total)
+{
+    const double peak = 0.3 * total - 1;
+    if (done <= peak)
+        return (ptk_rate){glide(lr / 25, lr, done / peak), glide(0.95, 0.85, done / peak)};
+    const double fraction = (done - peak) / (total - 1 - peak);
+    return (ptk_rate){glide(lr, lr / 250000, fraction), glide(0.85, 0.95, fraction)};
+}
+
+ptk_rate ptk_schedule_rate(const ptk_recipe *recipe, const ptk_validation_record *record, int64_t step)
+{
+    const double done = (double)(step - 1), total = (double)recipe->num_steps;
+    switch (recipe->lr_schedule) {
+    case PTK_COSINE_DECAY:
+        return (ptk_rate){glide(recipe->lr, 0.1 * recipe->lr, done / total), BETA1};
+    case PTK_ONE_CYCLE:
+        return one_cycle(recipe->lr, done, total);
+    case PTK_REDUCE_ON_PLATEAU:
+        return (ptk_rate){recipe->lr * pow(PLATEAU_FACTOR, (double)record->reductions), BETA1};
+    default:
+        return (ptk_rate){recipe->lr, BETA1};
+    }
+}

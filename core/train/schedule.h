@@ -1,0 +1,25 @@
+/* The learning rate of each step, and what validation has shown so far. */
+#pragma once
+
+#include "train/recipe.h"
+
+/* Start from all zeros. */
+typedef struct ptk_validation_record {
+    int64_t best_step; /* 0 before the first validation */
+    double best_loss;
+    int64_t since_best; /* validations */
+    /* A plateau ignores small gains, so it keeps its own best. */
+    double plateau_loss;
+    int64_t plateau_length, reductions;
+} ptk_validation_record;
+
+/* Returns whether the loss is the best so far. */
+bool ptk_record_validation(ptk_validation_record *record, int64_t step, double loss);
+bool ptk_is_out_of_patience(const ptk_recipe *recipe, const ptk_validation_record *record);
+
+typedef struct ptk_rate {
+    double lr, beta1;
+} ptk_rate;
+
+/* Steps count from 1. */
+ptk_rate ptk_schedule_rate(const ptk_recipe *recipe, const ptk_validation_record *record, int64_t step);

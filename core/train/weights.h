@@ -1,0 +1,38 @@
+/* Between flat buffers on the device and named tensors in files. Files never depend on how the buffers are laid out. */
+#pragma once
+
+#include "graph/parameters.h"
+#include "io/safetensors.h"
+
+/* Of everything in a run's folder. */
+enum { PTK_RUN_FORMAT = 1 };
+
+/* Fails if the file at `path` says that it is of a format that this version does not know. */
+ptk_status ptk_check_format(const char *path, int64_t version);
+/* The same for a file of tensors. Reference cases have no version, and pass. */
+ptk_status ptk_weights_check_format(const ptk_safetensors *file);
+
+/* Tensors to be saved, with copies of their names and data. Start from all zeros. */
+typedef struct ptk_tensor_list {
+    ptk_stored_tensor *tensors;
+    int count;
+    size_t capacity;
+} ptk_tensor_list;
+
+void ptk_tensor_list_release(ptk_tensor_list *list);
+/* Adds a float32 or int32 tensor of zeros, and points *data at them. */
+PTK_PRINTF(4)
+ptk_status
+    ptk_tensor_list_add(ptk_tensor_list *list, const ptk_shape *shape, void **data, const char *name_format, ...);
+
+/* Adds each parameter's part of `flat`, under its name after `prefix`. Only the values have the frozen ones. */
+ptk_status ptk_weights_collect(ptk_tensor_list *list, const ptk_parameters *parameters, ptk_queue *queue,
+                               ptk_buffer *flat, const char *prefix);
+/* The reverse. It fails, and leaves `flat` alone, if a tensor is missing, of another shape, or not finite. */
+ptk_status ptk_weights_load(const ptk_safetensors *file, const ptk_parameters *parameters, ptk_queue *queue,
+                            ptk_buffer *flat, const char *prefix);
+/* Loads the parameters' values, and also checks that the file has no other weights. */
+ptk_status ptk_weights_load_model(const ptk_safetensors *file, const ptk_parameters *parameters, ptk_queue *queue);
+
+/* The first float32 tensor with a value that is not finite, or NULL. */
+const ptk_stored_tensor *ptk_find_non_finite(const ptk_stored_tensor *tensors, int count);
