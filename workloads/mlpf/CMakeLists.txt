@@ -1,2 +1,7 @@
 add_subdirectory(data)
-ptk_add_layer(mlpf SOURCES data/event.c USES ptk_base)
+ptk_add_layer(mlpf
+  SOURCES
+    network/attention_block.c network/graph_block.c network/heads.c network/layers.c network/network.c
+    batch.c config.c feed.c inference.c model.c particles_file.c presets.c synthetic.c training.c
+    verify/compare.c verify/compute.c
+  USES ptk_train ptk_mlpf_data)

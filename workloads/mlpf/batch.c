@@ -1,0 +1,139 @@
+#include "mlpf/batch.h"
+
+#include "base/arithmetic.h"
+#include "base/memory.h"
+#include "ops/mlpf/kernels.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Offsets are 32 bits wide on the device, and a plan leaves room to grow. */
+enum { MAX_ROWS = 1 << 30 };
+
+void ptk_mlpf_batch_release(ptk_mlpf_batch *batch)
+{
+    free(batch->events);
+    free(batch->x);
+    free(batch->targets);
+    free(batch->origin);
+    *batch = (ptk_mlpf_batch){0};
+}
+
+ptk_status ptk_mlpf_batch_reuse(void **storage, ptk_mlpf_batch **out)
+{
+    ptk_mlpf_batch *batch = *storage;
+    if (!batch)
+        PTK_TRY(PTK_ALLOCATE(batch, 1));
+    batch->event_count = batch->rows = batch->particles = 0;
+    *storage = *out = batch;
+    return PTK_OK;
+}
+
+void ptk_mlpf_batch_destroy(void *storage)
+{
+    if (storage)
+        ptk_mlpf_batch_release(storage);
+    free(storage);
+}
+
+/* Some CMS elements cannot carry some kinds of particle. */
+static float relabel_cms(float type, float label)
+{
+    enum { TRACK = 1, ECAL = 4, HCAL = 5, FORWARD_EM = 8, FORWARD_HAD = 9, SUPERCLUSTER = 10, OUTER_HCAL = 11 };
+    enum { NONE, CHARGED_HADRON, NEUTRAL_HADRON, FORWARD_HADRON, FORWARD_PHOTON, PHOTON, ELECTRON, MUON };
+    if (type == TRACK && (label == NEUTRAL_HADRON || label == PHOTON))
+        return CHARGED_HADRON;
+    if (type == ECAL && (label == CHARGED_HADRON || label == MUON))
+        return PHOTON;
+    if ((type == HCAL || type == SUPERCLUSTER || type == OUTER_HCAL) &&
+        (label == CHARGED_HADRON || label == ELECTRON || label == MUON))
+        return NEUTRAL_HADRON;
+    if (label != NONE && (type == FORWARD_EM || type == FORWARD_HAD))
+        return type == FORWARD_EM ? FORWARD_PHOTON : FORWARD_HADRON;
+    return label;
+}
+
+void ptk_mlpf_preprocess(ptk_detector detector, ptk_table *x, ptk_table *targets)
+{
+    enum { CMS_TYPE_WITHOUT_PT = 10 };
+    for (int64_t row = 0; row < x->rows; row++) {
+        float *element = ptk_table_row(x, row);
+        if (detector == PTK_DETECTOR_CMS && element[PTK_X_TYPE] == CMS_TYPE_WITHOUT_PT) {
+            const float energy = element[PTK_X_ENERGY], along = tanhf(element[PTK_X_ETA]) * energy;
+            element[PTK_X_PT] = sqrtf(energy * energy - along * along);
+        }
+        if (!targets)
+            continue;
+        float *target = ptk_table_row(targets, row);
+        if (detector == PTK_DETECTOR_CMS)
+            target[PTK_Y_CLASS] = relabel_cms(element[PTK_X_TYPE], target[PTK_Y_CLASS]);
+        target[PTK_Y_PT] = ptk_finite(logf(target[PTK_Y_PT] / element[PTK_X_PT]));
+        target[PTK_Y_ENERGY] =
+            target[PTK_Y_CLASS] != 0 ? ptk_finite(logf(target[PTK_Y_ENERGY] / element[PTK_X_ENERGY])) : 0;
+    }
+}
+
+static ptk_status copy_target(float *to, const float *target, const float *element, int64_t classes, int64_t row)
+{
+    const float label = target[PTK_Y_CLASS];
+    if (!(label >= 0 && label < (float)classes && label == floorf(label)))
+        return ptk_fail(PTK_ERR_INPUT,
+                        "element %" PRId64 " has the target class %g, but the model's are 0 to %" PRId64 ". "
+                        "The column must hold class indices, not particle codes",
+                        row, (double)label, classes - 1);
+    to[PTK_PARTICLE_CLASS] = label;
+    memcpy(to + PTK_PARTICLE_MOMENTUM, target + PTK_Y_PT, PTK_MOMENTUM_COLUMNS * sizeof(float));
+    to[PTK_TARGET_WEIGHT] = sqrtf(fmaxf(expf(target[PTK_Y_PT]) * element[PTK_X_PT], 1e-6f));
+    return PTK_OK;
+}
+
+static ptk_status make_room(ptk_mlpf_batch *batch, int64_t width, int64_t more)
+{
+    const int64_t rows = batch->rows + more;
+    if (rows > MAX_ROWS)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "a batch may have %d elements. Use a smaller --batch", MAX_ROWS);
+    PTK_TRY(PTK_RESERVE(batch->events, batch->event_capacity, batch->event_count + 1));
+    PTK_TRY(PTK_RESERVE(batch->x, batch->x_capacity, rows * width));
+    PTK_TRY(PTK_RESERVE(batch->targets, batch->target_capacity, rows * PTK_TARGET_COLUMNS));
+    return PTK_RESERVE(batch->origin, batch->origin_capacity, rows);
+}
+
+ptk_status ptk_mlpf_batch_add(ptk_mlpf_batch *batch, const ptk_mlpf_config *config, const ptk_table *x,
+                              const ptk_table *targets, int64_t pad_multiple)
+{
+    const int64_t width = config->input_dim, begin = batch->rows;
+    if (x->cols > width)
+        return ptk_fail(PTK_ERR_INPUT, "the event has %" PRId64 " columns, and the model takes %" PRId64, x->cols,
+                        width);
+    PTK_TRY(make_room(batch, width, x->rows));
+    for (int64_t row = 0; row < x->rows; row++) {
+        const float *element = ptk_table_row(x, row);
+        if (element[PTK_X_TYPE] == 0)
+            continue;
+        float *features = memset(batch->x + batch->rows * width, 0, (size_t)width * sizeof(float));
+        float *target =
+            memset(batch->targets + batch->rows * PTK_TARGET_COLUMNS, 0, PTK_TARGET_COLUMNS * sizeof(float));
+        memcpy(features, element, (size_t)x->cols * sizeof(float));
+        if (targets)
+            PTK_TRY(copy_target(target, ptk_table_row(targets, row), element, config->num_classes, row));
+        batch->particles += target[PTK_PARTICLE_CLASS] != 0;
+        batch->origin[batch->rows++] = (int32_t)row;
+    }
+    const int64_t length = batch->rows - begin;
+    batch->events[batch->event_count++] =
+        (ptk_mlpf_batch_event){begin, length, pad_multiple ? ptk_round_up(x->rows, pad_multiple) : length};
+    return PTK_OK;
+}
+
+ptk_status ptk_mlpf_batch_read(ptk_mlpf_batch *batch, const ptk_mlpf_config *config, ptk_dataset *data, int64_t index,
+                               bool with_targets, ptk_event *event)
+{
+    PTK_TRY(ptk_dataset_read(data, index, event));
+    ptk_table *targets = with_targets ? &event->ytarget : NULL;
+    ptk_mlpf_preprocess(config->dataset, &event->x, targets);
+    const ptk_status status = ptk_mlpf_batch_add(batch, config, &event->x, targets, config->pad_to_multiple_elements);
+    if (status != PTK_OK)
+        return ptk_fail_within(status, "%s, split %s, event %" PRId64, data->name, data->split_names[data->split],
+                               index);
+    return PTK_OK;
+}

@@ -1,0 +1,37 @@
+/* Events made ready for the model, on the host: their real elements end to end, without padding. */
+#pragma once
+
+#include "mlpf/config.h"
+
+typedef struct ptk_mlpf_batch_event {
+    int64_t begin, length; /* its rows */
+    int64_t padded_length; /* the length at which upstream would give the same result */
+} ptk_mlpf_batch_event;
+
+/* Start from all zeros. */
+typedef struct ptk_mlpf_batch {
+    int64_t event_count, rows, particles;
+    ptk_mlpf_batch_event *events;
+    float *x;        /* [rows, input_dim] */
+    float *targets;  /* [rows, PTK_TARGET_COLUMNS]; zeros where an event came without */
+    int32_t *origin; /* each row's place in its event */
+    size_t event_capacity, x_capacity, target_capacity, origin_capacity;
+} ptk_mlpf_batch;
+
+void ptk_mlpf_batch_release(ptk_mlpf_batch *batch);
+
+/* For a prefetcher's slots: an empty batch in *storage, which is NULL or an earlier one, and its disposal. */
+ptk_status ptk_mlpf_batch_reuse(void **storage, ptk_mlpf_batch **out);
+void ptk_mlpf_batch_destroy(void *storage);
+
+/* Upstream's transform of stored events, in place: CMS's relabelling, and targets as logarithmic ratios. */
+void ptk_mlpf_preprocess(ptk_detector detector, ptk_table *x, ptk_table *targets);
+
+/* Appends a preprocessed event; `targets` may be NULL. Rows of type 0 are padding. The event counts as padded to a
+ * multiple of `pad_multiple` rows, or with 0 as not padded at all. */
+ptk_status ptk_mlpf_batch_add(ptk_mlpf_batch *batch, const ptk_mlpf_config *config, const ptk_table *x,
+                              const ptk_table *targets, int64_t pad_multiple);
+
+/* Reads, preprocesses and appends an event, using `event` as storage. Without `with_targets` they are not checked. */
+ptk_status ptk_mlpf_batch_read(ptk_mlpf_batch *batch, const ptk_mlpf_config *config, ptk_dataset *data, int64_t index,
+                               bool with_targets, ptk_event *event);

@@ -1,0 +1,105 @@
+#include "mlpf/feed.h"
+
+#include "base/arithmetic.h"
+
+#include <string.h>
+
+static const double BINARY_LOSS_WEIGHT = 10;
+
+/* Where a plan's input is written, and how many values it has. */
+typedef struct integers {
+    int32_t *values;
+    int64_t count;
+} integers;
+
+static integers integers_of(const ptk_plan *plan, const ptk_tensor *input)
+{
+    return (integers){ptk_plan_input(plan, input), ptk_shape_count(&input->shape)};
+}
+
+static void fill_from(integers to, int64_t first, int64_t value)
+{
+    for (int64_t i = first; i < to.count; i++)
+        to.values[i] = (int32_t)value;
+}
+
+static int find_type(const ptk_integer_list *types, float type)
+{
+    int place = 0;
+    while (place < types->count && (float)types->values[place] != type)
+        place++;
+    return place;
+}
+
+/* A stable counting sort. */
+static void sort_by_type(integers offsets, integers order, const ptk_mlpf_config *config, const ptk_mlpf_batch *batch)
+{
+    int32_t next[PTK_MAX_LIST_LENGTH + 2];
+    fill_from(offsets, 0, 0);
+    for (int64_t row = 0; row < batch->rows; row++)
+        offsets.values[find_type(&config->elemtypes, batch->x[row * config->input_dim]) + 1]++;
+    for (int64_t type = 1; type < offsets.count; type++)
+        offsets.values[type] += offsets.values[type - 1];
+    memcpy(next, offsets.values, (size_t)offsets.count * sizeof *next);
+    for (int64_t row = 0; row < batch->rows; row++)
+        order.values[next[find_type(&config->elemtypes, batch->x[row * config->input_dim])]++] = (int32_t)row;
+}
+
+/* Padding sorts last and sends no messages, so it only decides how many projections the hash uses. */
+static void cut_bins(integers offsets, integers hash_columns, const ptk_mlpf_config *config,
+                     const ptk_mlpf_batch *batch)
+{
+    int64_t bin = 0;
+    fill_from(hash_columns, 0, 0);
+    for (int64_t e = 0; e < batch->event_count; e++) {
+        const ptk_mlpf_batch_event *event = &batch->events[e];
+        for (int64_t first = 0; first < event->length; first += config->bin_size)
+            offsets.values[bin++] = (int32_t)(event->begin + first);
+        const int64_t columns = ptk_ceil_div(event->padded_length, config->bin_size) / 2;
+        hash_columns.values[e] = (int32_t)(config->dialect == PTK_DIALECT_V3 ? ptk_max(1, columns) : columns);
+    }
+    fill_from(offsets, bin, batch->rows);
+}
+
+int64_t ptk_mlpf_loss_count(const ptk_mlpf_batch *batch, int term)
+{
+    return term < PTK_LOSS_MOMENTUM ? batch->rows : batch->particles;
+}
+
+static void scale_losses(float *scales, const ptk_mlpf_config *config, const ptk_mlpf_batch *batch)
+{
+    double weights[PTK_LOSS_TERMS] = {[PTK_LOSS_BINARY] = BINARY_LOSS_WEIGHT, [PTK_LOSS_CLASS] = 1};
+    memcpy(weights + PTK_LOSS_MOMENTUM, config->regression_loss_weights, sizeof config->regression_loss_weights);
+    for (int term = 0; term < PTK_LOSS_TERMS; term++)
+        scales[term] = (float)(weights[term] / (double)ptk_max(1, ptk_mlpf_loss_count(batch, term)));
+}
+
+static void copy_rows(const ptk_plan *plan, const ptk_tensor *input, const float *from, int64_t rows)
+{
+    if (rows > 0)
+        memcpy(ptk_plan_input(plan, input), from, (size_t)(rows * ptk_shape_cols(&input->shape)) * sizeof(float));
+}
+
+void ptk_mlpf_feed(const ptk_mlpf_network *network, const ptk_plan *plan, const ptk_mlpf_config *config,
+                   const ptk_mlpf_batch *batch)
+{
+    const integers events = integers_of(plan, network->events);
+    for (int64_t e = 0; e < batch->event_count; e++)
+        events.values[e] = (int32_t)batch->events[e].begin;
+    fill_from(events, batch->event_count, batch->rows);
+    copy_rows(plan, network->x, batch->x, batch->rows);
+    sort_by_type(integers_of(plan, network->types), integers_of(plan, network->type_order), config, batch);
+
+    if (network->pad_counts) {
+        const integers pads = integers_of(plan, network->pad_counts);
+        for (int64_t e = 0; e < batch->event_count; e++)
+            pads.values[e] = (int32_t)(batch->events[e].padded_length - batch->events[e].length);
+        fill_from(pads, batch->event_count, 0);
+    }
+    if (network->bins)
+        cut_bins(integers_of(plan, network->bins), integers_of(plan, network->hash_columns), config, batch);
+    if (network->targets) {
+        copy_rows(plan, network->targets, batch->targets, batch->rows);
+        scale_losses(ptk_plan_input(plan, network->loss_scales), config, batch);
+    }
+}

@@ -1,0 +1,28 @@
+/* Reconstructs a dataset's events in order, in bounded memory. */
+#pragma once
+
+#include "mlpf/model.h"
+
+typedef struct ptk_particle {
+    int32_t event, element; /* the element that it came from */
+    int32_t cls_id, pid;    /* class index and particle code */
+    float pt, eta, phi, energy;
+} ptk_particle;
+
+/* From a class and a momentum, as decoding and the datasets have them. */
+ptk_particle ptk_make_particle(ptk_detector detector, int64_t event, int64_t element, float label,
+                               const float *momentum);
+
+typedef struct ptk_reconstruction {
+    int64_t event, elements;
+    bool has_non_finite_input;
+    const ptk_particle *particles;
+    int64_t particle_count;
+} ptk_reconstruction;
+
+/* Gets each event's result, which it may not keep. A failure ends the work. */
+typedef ptk_status (*ptk_reconstruction_sink)(void *context, const ptk_reconstruction *result);
+
+/* The first `events` of the data, `batch_size` at a time. The size changes the speed but not the particles. */
+ptk_status ptk_mlpf_reconstruct(ptk_mlpf_model *model, ptk_dataset *data, int64_t events, int64_t batch_size,
+                                ptk_reconstruction_sink sink, void *context);

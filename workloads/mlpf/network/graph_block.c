@@ -1,0 +1,95 @@
+/* The graph network's block: elements that hash alike share a bin, and pass messages weighted by their distance. */
+#include "mlpf/network/layers.h"
+
+#include "ops/bins/bins.h"
+#include "ops/gate/gate.h"
+#include "ops/norm/norm.h"
+
+#define NORM_EPSILON 1e-6f
+
+static bool is_v3(scope s)
+{
+    return s.config->dialect == PTK_DIALECT_V3;
+}
+
+static ptk_tensor *normalise(scope s, ptk_tensor *x)
+{
+    if (!s.config->layernorm)
+        return x;
+    if (is_v3(s))
+        return ptk_layer_norm(s, x, NORM_EPSILON);
+    ptk_tensor *gain =
+        ptk_weight(s, "weight", ptk_vector_shape(s.config->embedding_dim), (ptk_initialiser){PTK_INIT_CONSTANT, 1});
+    const ptk_norm_attributes attributes = {.epsilon = NORM_EPSILON, .type = s.type};
+    return PTK_APPLY(s.graph, ptk_op_norm, &attributes, x->offsets, x, gain);
+}
+
+/* Each element's place in the space where distances are measured. */
+static ptk_tensor *locate(scope s, ptk_tensor *x)
+{
+    const int64_t hidden = s.config->ffn_dist_hidden_dim, dim = s.config->distance_dim;
+    if (is_v3(s)) {
+        const int last = (int)s.config->ffn_dist_num_layers;
+        for (int layer = 0; layer <= last; layer++)
+            x = ptk_dense(ptk_within(s, "%d", 2 * layer), x, layer == last ? dim : hidden,
+                          (dense_options){.activation = PTK_ELU, .in_fp32 = layer == last});
+        return x;
+    }
+    ptk_tensor *gate = ptk_dense(ptk_within(s, "gate_proj"), x, hidden, (dense_options){.no_bias = true});
+    ptk_tensor *up = ptk_dense(ptk_within(s, "up_proj"), x, hidden, (dense_options){.no_bias = true});
+    ptk_tensor *gated = PTK_APPLY(s.graph, ptk_op_silu_gate, NULL, x->offsets, gate, up);
+    return ptk_dense(ptk_within(s, "down_proj"), gated, dim, (dense_options){.no_bias = true, .in_fp32 = true});
+}
+
+static ptk_tensor *sort_by_hash(scope s, ptk_tensor *places, const char *trace_name)
+{
+    const int64_t rotations = s.config->max_num_bins / 2, dim = s.config->distance_dim;
+    ptk_tensor *directions =
+        is_v3(s) ? ptk_frozen_weight(s, "codebook_random_rotations", ptk_matrix(PTK_F32, dim, rotations))
+                 : ptk_frozen_weight(s, "lsh_proj.weight", ptk_matrix(PTK_F32, rotations, dim));
+    const ptk_linear_attributes linear = {.transposed = is_v3(s), .type = PTK_F32};
+    const ptk_hash_attributes hashing = {.overwrite_unused = !is_v3(s)};
+    const ptk_sort_attributes sorting = {2 * (int)rotations};
+    ptk_tensor *events = s.network->events;
+    ptk_tensor *projections = PTK_APPLY(s.graph, ptk_op_linear, &linear, events, places, directions);
+    ptk_tensor *hashes =
+        PTK_APPLY(s.graph, ptk_op_signed_argmax, &hashing, events, projections, s.network->hash_columns);
+    ptk_trace(s, hashes, "%s.hash", trace_name);
+    return ptk_trace(s, PTK_APPLY(s.graph, ptk_op_segment_sort, &sorting, events, hashes), "%s.perm", trace_name);
+}
+
+/* v3 stores its three matrices transposed, and starts them and the bias from a unit normal. */
+static ptk_tensor *mix_channels(scope s, const char *name, ptk_tensor *x, const char *bias_name)
+{
+    const int64_t dim = s.config->embedding_dim;
+    const ptk_initialiser normal = {PTK_INIT_NORMAL, 1}, zero = {PTK_INIT_CONSTANT, 0};
+    ptk_tensor *weight = ptk_weight(s, name, ptk_matrix(PTK_F32, dim, dim), is_v3(s) ? normal : ptk_xavier(dim, dim));
+    ptk_tensor *bias = bias_name ? ptk_weight(s, bias_name, ptk_vector_shape(dim), is_v3(s) ? normal : zero) : NULL;
+    const ptk_linear_attributes attributes = {.transposed = is_v3(s), .type = s.type};
+    return PTK_APPLY(s.graph, ptk_op_linear, &attributes, x->offsets, x, weight, bias);
+}
+
+static ptk_tensor *convolve(scope s, ptk_tensor *x, ptk_tensor *adjacency)
+{
+    ptk_tensor *messages =
+        PTK_APPLY(s.graph, ptk_op_bin_product, NULL, x->offsets, mix_channels(s, "theta", x, NULL), adjacency);
+    ptk_tensor *gate = mix_channels(s, "W_t", x, "b_t");
+    ptk_tensor *own = mix_channels(s, "W_h", x, NULL);
+    return PTK_APPLY(s.graph, ptk_op_highway, NULL, x->offsets, gate, messages, own);
+}
+
+ptk_tensor *ptk_graph_block(scope s, ptk_tensor *x, const char *trace_name)
+{
+    ptk_tensor *bins = s.network->bins;
+    ptk_tensor *normed = normalise(ptk_within(s, "layernorm1"), x);
+    ptk_tensor *places = ptk_trace(s, locate(ptk_within(s, "ffn_dist"), normed), "%s.dist", trace_name);
+    ptk_tensor *order = sort_by_hash(ptk_within(s, "message_building_layer"), places, trace_name);
+
+    const ptk_bin_attributes attributes = {(int)s.config->bin_size};
+    ptk_tensor *adjacency =
+        PTK_APPLY(s.graph, ptk_op_bin_adjacency, &attributes, bins, ptk_gather(s, places, order, bins));
+    ptk_tensor *binned = ptk_gather(s, normed, order, bins);
+    for (int layer = 0; layer < s.config->num_node_messages; layer++)
+        binned = convolve(ptk_within(s, "message_passing_layers.%d", layer), binned, adjacency);
+    return ptk_scatter(s, binned, order, s.network->events);
+}

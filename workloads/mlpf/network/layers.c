@@ -1,0 +1,156 @@
+#include "mlpf/network/layers.h"
+
+#include "ops/norm/norm.h"
+#include "ops/permute/permute.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+scope ptk_within(scope s, const char *format, ...)
+{
+    size_t length = strlen(s.prefix);
+    if (length > 0 && length + 1 < sizeof s.prefix)
+        s.prefix[length++] = '.';
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(s.prefix + length, sizeof s.prefix - length, format, arguments);
+    va_end(arguments);
+    return s;
+}
+
+ptk_tensor *ptk_trace(scope s, ptk_tensor *tensor, const char *name_format, ...)
+{
+    if (!s.traced)
+        return tensor;
+    char name[PTK_NAME_SIZE];
+    va_list arguments;
+    va_start(arguments, name_format);
+    vsnprintf(name, sizeof name, name_format, arguments);
+    va_end(arguments);
+    const ptk_permute_attributes widen = {.type = PTK_F32};
+    ptk_tensor *copy =
+        tensor->shape.type == PTK_BF16 ? PTK_APPLY(s.graph, ptk_op_permute, &widen, tensor->offsets, tensor) : tensor;
+    ptk_tensor_keep(copy, "%s", name);
+    return tensor;
+}
+
+ptk_shape ptk_vector_shape(int64_t count)
+{
+    return (ptk_shape){PTK_F32, 1, {count}};
+}
+
+static ptk_tensor *declare(scope s, const char *name, ptk_parameter parameter)
+{
+    memcpy(parameter.name, ptk_within(s, "%s", name).prefix, sizeof parameter.name);
+    if (s.by_type)
+        return ptk_graph_stack(s.graph, &parameter, s.config->elemtypes.count);
+    return ptk_graph_parameter(s.graph, &parameter);
+}
+
+ptk_tensor *ptk_weight(scope s, const char *name, ptk_shape shape, ptk_initialiser initialiser)
+{
+    return declare(s, name, (ptk_parameter){.shape = shape, .initialiser = initialiser});
+}
+
+ptk_tensor *ptk_frozen_weight(scope s, const char *name, ptk_shape shape)
+{
+    return declare(s, name, (ptk_parameter){.shape = shape, .initialiser = {PTK_INIT_NORMAL, 1}, .frozen = true});
+}
+
+ptk_initialiser ptk_dense_initialiser(int64_t inputs)
+{
+    return (ptk_initialiser){PTK_INIT_UNIFORM, 1 / sqrt((double)inputs)};
+}
+
+ptk_initialiser ptk_xavier(int64_t inputs, int64_t outputs)
+{
+    return (ptk_initialiser){PTK_INIT_UNIFORM, sqrt(6.0 / (double)(inputs + outputs))};
+}
+
+ptk_activation ptk_configured_activation(scope s)
+{
+    return PTK_ELU + s.config->activation;
+}
+
+ptk_tensor *ptk_dense(scope s, ptk_tensor *x, int64_t outputs, dense_options options)
+{
+    const int64_t inputs = ptk_shape_cols(&x->shape);
+    const ptk_initialiser uniform = ptk_dense_initialiser(inputs);
+    ptk_tensor *weight = ptk_weight(s, "weight", ptk_matrix(PTK_F32, outputs, inputs), uniform);
+    ptk_tensor *bias = options.no_bias ? NULL : ptk_weight(s, "bias", ptk_vector_shape(outputs), uniform);
+    const ptk_linear_attributes attributes = {
+        .groups = s.by_type ? s.config->elemtypes.count : 1,
+        .by_segment = s.by_type,
+        .activation = options.activation,
+        .type = options.in_fp32 ? PTK_F32 : s.type,
+    };
+    return PTK_APPLY(s.graph, ptk_op_linear, &attributes, x->offsets, x, weight, bias, options.residual);
+}
+
+ptk_tensor *ptk_layer_norm(scope s, ptk_tensor *x, float epsilon)
+{
+    const ptk_shape shape = ptk_vector_shape(ptk_shape_cols(&x->shape));
+    ptk_tensor *gain = ptk_weight(s, "weight", shape, (ptk_initialiser){PTK_INIT_CONSTANT, 1});
+    ptk_tensor *bias = ptk_weight(s, "bias", shape, (ptk_initialiser){PTK_INIT_CONSTANT, 0});
+    const ptk_norm_attributes attributes = {
+        .epsilon = epsilon, .centred = true, .by_segment = s.by_type, .type = s.type};
+    return PTK_APPLY(s.graph, ptk_op_norm, &attributes, x->offsets, x, gain, bias);
+}
+
+ptk_tensor *ptk_mlp_hidden(scope s, ptk_tensor *x)
+{
+    const dense_options options = {.activation = ptk_configured_activation(s), .in_fp32 = x->shape.type == PTK_F32};
+    return ptk_layer_norm(ptk_within(s, "2"), ptk_dense(ptk_within(s, "0"), x, s.config->width, options),
+                          PTK_LAYER_NORM_EPSILON);
+}
+
+ptk_tensor *ptk_feed_forward(scope s, const char *norm_name, const char *name, ptk_tensor *x)
+{
+    const ptk_activation activation = ptk_configured_activation(s);
+    ptk_tensor *normed = ptk_layer_norm(ptk_within(s, "%s", norm_name), x, PTK_LAYER_NORM_EPSILON);
+    ptk_tensor *hidden =
+        ptk_dense(ptk_within(s, "%s.0", name), normed, s.config->width, (dense_options){.activation = activation});
+    return ptk_dense(ptk_within(s, "%s.2", name), hidden, s.config->embedding_dim,
+                     (dense_options){.activation = activation, .residual = x});
+}
+
+static attention_weights cut_in_three(scope s, const ptk_tensor *stacked, int64_t cols)
+{
+    const int64_t rows = s.config->embedding_dim;
+    attention_weights parts;
+    parts.query = ptk_graph_view(s.graph, stacked, 0, rows, cols);
+    parts.key = ptk_graph_view(s.graph, stacked, rows * cols, rows, cols);
+    parts.value = ptk_graph_view(s.graph, stacked, 2 * rows * cols, rows, cols);
+    parts.key_and_value = ptk_graph_view(s.graph, stacked, rows * cols, 2 * rows, cols);
+    return parts;
+}
+
+attention_maps ptk_attention_maps(scope s)
+{
+    const int64_t dim = s.config->embedding_dim;
+    const ptk_tensor *weight =
+        ptk_weight(s, "mha.in_proj_weight", ptk_matrix(PTK_F32, 3 * dim, dim), ptk_xavier(dim, 3 * dim));
+    const ptk_tensor *bias =
+        ptk_weight(s, "mha.in_proj_bias", ptk_vector_shape(3 * dim), (ptk_initialiser){PTK_INIT_CONSTANT, 0});
+    attention_maps maps = {.weight = cut_in_three(s, weight, dim)};
+    maps.bias = cut_in_three(s, bias, 1);
+    return maps;
+}
+
+ptk_tensor *ptk_attention_output(scope s, ptk_tensor *x, ptk_tensor *residual)
+{
+    return ptk_dense(ptk_within(s, "mha.out_proj"), x, s.config->embedding_dim, (dense_options){.residual = residual});
+}
+
+ptk_tensor *ptk_gather(scope s, ptk_tensor *x, ptk_tensor *order, ptk_tensor *offsets)
+{
+    const ptk_permute_attributes attributes = {.type = x->shape.type};
+    return PTK_APPLY(s.graph, ptk_op_permute, &attributes, offsets, x, order);
+}
+
+ptk_tensor *ptk_scatter(scope s, ptk_tensor *x, ptk_tensor *order, ptk_tensor *offsets)
+{
+    const ptk_permute_attributes attributes = {.inverse = true, .type = x->shape.type};
+    return PTK_APPLY(s.graph, ptk_op_permute, &attributes, offsets, x, order);
+}

@@ -1,0 +1,75 @@
+/* The small layers that MLPF is made of. Each declares its weights under upstream's names. */
+#pragma once
+
+#include "mlpf/network/network.h"
+#include "ops/linear/linear.h"
+
+/* A place in the network. It is passed by value. */
+typedef struct scope {
+    ptk_mlpf_network *network;
+    const ptk_mlpf_config *config;
+    ptk_graph *graph;
+    bool traced;
+    ptk_dtype type;             /* of hidden activations */
+    bool by_type;               /* each element type has weights of its own, and the rows are in type order */
+    char prefix[PTK_NAME_SIZE]; /* of the weights' names; a # stands for the type's number */
+} scope;
+
+/* The scope of a submodule. */
+PTK_PRINTF(2) scope ptk_within(scope s, const char *format, ...);
+/* Keeps the tensor if the network is traced, and returns it. */
+PTK_PRINTF(3) ptk_tensor *ptk_trace(scope s, ptk_tensor *tensor, const char *name_format, ...);
+
+ptk_shape ptk_vector_shape(int64_t count);
+/* Stacked over the types, if the scope is. */
+ptk_tensor *ptk_weight(scope s, const char *name, ptk_shape shape, ptk_initialiser initialiser);
+ptk_tensor *ptk_frozen_weight(scope s, const char *name, ptk_shape shape);
+ptk_initialiser ptk_dense_initialiser(int64_t inputs);
+ptk_initialiser ptk_xavier(int64_t inputs, int64_t outputs);
+ptk_activation ptk_configured_activation(scope s);
+
+typedef struct dense_options {
+    ptk_activation activation;
+    ptk_tensor *residual;
+    bool no_bias;
+    bool in_fp32; /* whatever the type of hidden activations */
+} dense_options;
+
+/* A linear layer with `weight` and `bias` in this scope. */
+ptk_tensor *ptk_dense(scope s, ptk_tensor *x, int64_t outputs, dense_options options);
+ptk_tensor *ptk_layer_norm(scope s, ptk_tensor *x, float epsilon);
+#define PTK_LAYER_NORM_EPSILON 1e-5f
+
+/* The first half of an MLP: linear, activation, norm. An fp32 input stays in fp32 up to the norm's output. */
+ptk_tensor *ptk_mlp_hidden(scope s, ptk_tensor *x);
+/* x + FF(LayerNorm(x)), with the two in scopes of these names. */
+ptk_tensor *ptk_feed_forward(scope s, const char *norm_name, const char *name, ptk_tensor *x);
+
+/* The weights of PyTorch's MultiheadAttention, cut apart. */
+typedef struct attention_weights {
+    ptk_tensor *query, *key, *value, *key_and_value;
+} attention_weights;
+
+typedef struct attention_maps {
+    attention_weights weight, bias;
+} attention_maps;
+
+attention_maps ptk_attention_maps(scope s);
+ptk_tensor *ptk_attention_output(scope s, ptk_tensor *x, ptk_tensor *residual);
+
+/* Rows in the given order, or back from it, which are then cut by `offsets`. */
+ptk_tensor *ptk_gather(scope s, ptk_tensor *x, ptk_tensor *order, ptk_tensor *offsets);
+ptk_tensor *ptk_scatter(scope s, ptk_tensor *x, ptk_tensor *order, ptk_tensor *offsets);
+
+/* The blocks and heads. */
+
+/* `queries` is what the block attends from, or NULL for its own normalised input. */
+ptk_tensor *ptk_attention_block(scope s, ptk_tensor *x, ptk_tensor *queries);
+ptk_tensor *ptk_readout(scope s, const char *task, ptk_tensor *x);
+ptk_tensor *ptk_graph_block(scope s, ptk_tensor *x, const char *trace_name);
+
+typedef struct predictions {
+    ptk_tensor *binary, *pid, *momentum;
+} predictions;
+
+predictions ptk_heads(scope s, ptk_tensor *classification, ptk_tensor *regression);

@@ -1,0 +1,136 @@
+#include "mlpf/training.h"
+
+#include "base/memory.h"
+#include "mlpf/presets.h"
+
+#include <string.h>
+
+#define VALIDATION_SPLIT "test"
+
+const ptk_setting *const ptk_mlpf_training_settings[] = {ptk_mlpf_architecture_settings, ptk_mlpf_usage_settings,
+                                                         ptk_recipe_settings, NULL};
+
+static ptk_status load_batch(void *self, bool validation, const int64_t *samples, int64_t count, void **storage)
+{
+    ptk_mlpf_training *training = self;
+    ptk_mlpf_batch *batch;
+    PTK_TRY(ptk_mlpf_batch_reuse(storage, &batch));
+    for (int64_t i = 0; i < count; i++)
+        PTK_TRY(ptk_mlpf_batch_read(batch, &training->model->config, training->data[validation], samples[i], true,
+                                    &training->events[validation]));
+    return PTK_OK;
+}
+
+static ptk_status evaluate(void *self, const void *batch, bool is_training, ptk_loss *loss)
+{
+    return ptk_mlpf_evaluate(((ptk_mlpf_training *)self)->model, batch, is_training, loss);
+}
+
+static const char *split_of(const ptk_dataset *data)
+{
+    return data->split_names[data->split];
+}
+
+/* Later layers win: the preset, the run so far, the request. */
+static ptk_status layer_settings(const ptk_mlpf_training_request *request, const char *preset_name,
+                                 const json_t *stored, json_t **out)
+{
+    const ptk_mlpf_preset *preset;
+    PTK_TRY(ptk_mlpf_find_preset(preset_name, &preset));
+    PTK_TRY(ptk_mlpf_preset_settings(preset, out));
+    json_t *earlier = json_object_get(stored, "settings");
+    if (earlier && ptk_settings_check(ptk_mlpf_training_settings, earlier) != PTK_OK)
+        return ptk_fail_within(PTK_ERR_INPUT, "%s/" PTK_RUN_DESCRIPTION, request->resumed_run);
+    json_object_update(*out, earlier);
+    json_object_update(*out, (json_t *)request->settings);
+    return PTK_OK;
+}
+
+static ptk_status describe(ptk_mlpf_training *training, const char *preset, const ptk_mlpf_config *config)
+{
+    const ptk_dataset *data = training->data[0];
+    training->description = json_pack("{s:s, s:s, s:{s:s, s:s, s:I, s:i}, s:{}}", "workload", "mlpf", "preset", preset,
+                                      "data", "name", data->name, "split", split_of(data), "events",
+                                      (json_int_t)data->events, "columns", data->features, "settings");
+    json_t *settings = json_object_get(training->description, "settings");
+    PTK_TRY(ptk_settings_write(ptk_mlpf_architecture_settings, config, settings));
+    PTK_TRY(ptk_settings_write(ptk_mlpf_usage_settings, config, settings));
+    PTK_TRY(ptk_settings_write(ptk_recipe_settings, &training->recipe, settings));
+    return ptk_mlpf_model_metadata(config, &training->metadata);
+}
+
+static ptk_status configure(ptk_mlpf_training *training, const ptk_mlpf_training_request *request, const json_t *stored,
+                            ptk_mlpf_config *config)
+{
+    const char *split = json_string_value(json_object_get(json_object_get(stored, "data"), "split"));
+    PTK_TRY(ptk_dataset_open(request->data, request->split ? request->split : split, &training->data[0]));
+    const ptk_dataset *data = training->data[0];
+    const char *preset = request->preset ? request->preset : json_string_value(json_object_get(stored, "preset"));
+    if (!preset)
+        preset = data->detector == PTK_DETECTOR_CMS ? "cms" : "clic";
+
+    json_t *settings = NULL;
+    ptk_status status = layer_settings(request, preset, stored, &settings);
+    if (status == PTK_OK) {
+        training->recipe = ptk_default_recipe;
+        ptk_settings_read(ptk_recipe_settings, settings, &training->recipe);
+        status = ptk_mlpf_configure(settings, data, config);
+    }
+    json_decref(settings);
+    PTK_TRY(status);
+    PTK_TRY(describe(training, preset, config));
+    if (stored)
+        PTK_TRY(
+            ptk_run_check_resumable(request->resumed_run, stored, training->description, ptk_mlpf_training_settings));
+    return ptk_mlpf_check_data(config, data);
+}
+
+static ptk_status open_validation(ptk_mlpf_training *training, const char *location)
+{
+    const ptk_dataset *data = training->data[0];
+    if (!training->recipe.val_freq || !ptk_dataset_has_split(data, VALIDATION_SPLIT) ||
+        strcmp(split_of(data), VALIDATION_SPLIT) == 0)
+        return PTK_OK;
+    const ptk_status status = ptk_dataset_open(location, VALIDATION_SPLIT, &training->data[1]);
+    return status == PTK_OK ? PTK_OK : ptk_fail_within(status, "for validation, which --validate-every 0 turns off");
+}
+
+ptk_status ptk_mlpf_training_open(ptk_mlpf_training *training, const ptk_mlpf_training_request *request,
+                                  ptk_device *device)
+{
+    *training = (ptk_mlpf_training){0};
+    json_t *stored = NULL;
+    ptk_mlpf_config config;
+    if (request->resumed_run)
+        PTK_TRY(ptk_run_read_description(request->resumed_run, &stored));
+    const ptk_status status = configure(training, request, stored, &config);
+    json_decref(stored);
+    PTK_TRY(status);
+    PTK_TRY(open_validation(training, request->data));
+    PTK_TRY(ptk_mlpf_model_create(&config, device, &training->model));
+    training->trainable = (ptk_trainable){
+        .self = training,
+        .queue = training->model->queue,
+        .parameters = &training->model->parameters,
+        .metadata = training->metadata,
+        .term_names = ptk_mlpf_loss_names,
+        .size_name = "elements",
+        .training_samples = training->data[0]->events,
+        .validation_samples = training->data[1] ? training->data[1]->events : 0,
+        .load = load_batch,
+        .release = ptk_mlpf_batch_destroy,
+        .evaluate = evaluate,
+    };
+    return PTK_OK;
+}
+
+void ptk_mlpf_training_close(ptk_mlpf_training *training)
+{
+    for (int split = 0; split < 2; split++) {
+        ptk_dataset_close(training->data[split]);
+        ptk_event_release(&training->events[split]);
+    }
+    ptk_mlpf_model_destroy(training->model);
+    json_decref(training->description);
+    json_decref(training->metadata);
+}

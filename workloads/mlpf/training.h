@@ -1,0 +1,28 @@
+/* Joins MLPF and a dataset to the trainer. */
+#pragma once
+
+#include "mlpf/model.h"
+
+/* Every setting of a run, ended by NULL. */
+extern const ptk_setting *const ptk_mlpf_training_settings[];
+
+typedef struct ptk_mlpf_training_request {
+    const char *data, *split; /* as for ptk_dataset_open */
+    const char *preset;       /* NULL takes the production transformer for the data's detector */
+    const json_t *settings;   /* checked; they override the preset */
+    const char *resumed_run;  /* the folder of a run that goes on, or NULL. Its settings replace the preset's. */
+} ptk_mlpf_training_request;
+
+typedef struct ptk_mlpf_training {
+    ptk_dataset *data[2]; /* for training; for validation, or NULL */
+    ptk_event events[2];
+    ptk_recipe recipe;
+    ptk_mlpf_model *model;
+    json_t *description, *metadata;
+    ptk_trainable trainable;
+} ptk_mlpf_training;
+
+/* Checks all that can be checked, and writes nothing. `training` must stay where it is; close it also on failure. */
+ptk_status ptk_mlpf_training_open(ptk_mlpf_training *training, const ptk_mlpf_training_request *request,
+                                  ptk_device *device);
+void ptk_mlpf_training_close(ptk_mlpf_training *training);
