@@ -1,0 +1,35 @@
+/* What all commands share. main() owns it. */
+#pragma once
+
+#include "cli/options.h"
+#include "hal/hal.h"
+
+#include <stdatomic.h>
+
+typedef struct context {
+    const char *name, *summary; /* of the command */
+    int argc;
+    char **argv;
+
+    bool json;
+    json_t *settings; /* from the command line */
+    ptk_device *device;
+    int exit_status; /* for a command that returns PTK_OK */
+} context;
+
+/* Parses the command's own options and the common ones, and opens the device. If only help was wanted there is none,
+ * and the command just returns. */
+ptk_status start_command(context *c, const option *options, const char *example);
+/* Fails unless `workload` is one that this build has. */
+ptk_status check_workload(const char *workload);
+
+/* From now on SIGINT, SIGTERM and SIGUSR1 only put their number in the result. */
+const atomic_int *catch_stop_signals(void);
+enum { EXIT_CHECK_FAILED = 1, EXIT_BAD_USAGE = 2, EXIT_SIGNAL_BASE = 128 };
+
+ptk_status run_bench(context *c);
+ptk_status run_infer(context *c);
+ptk_status run_info(context *c);
+ptk_status run_inspect(context *c);
+ptk_status run_train(context *c);
+ptk_status run_verify(context *c);

@@ -1,0 +1,169 @@
+#include "base/arithmetic.h"
+#include "base/memory.h"
+#include "cli/output.h"
+#include "mlpf/model.h"
+
+#include <math.h>
+#include <stdio.h>
+
+typedef struct census {
+    int64_t events, elements, shortest, longest, particles;
+    int64_t non_finite, first_non_finite_event;
+    int64_t classes[PTK_MAX_CLASSES];
+    json_t *types;
+    double *sums;
+} census;
+
+static void count_type(json_t *types, float type)
+{
+    enum { MAX_TYPES = 64 };
+    char key[32];
+    snprintf(key, sizeof key, "%g", (double)type);
+    const char *name = json_object_get(types, key) || json_object_size(types) < MAX_TYPES ? key : "other";
+    json_object_set_new(types, name, json_integer(json_integer_value(json_object_get(types, name)) + 1));
+}
+
+static void count_event(census *total, const ptk_event *event)
+{
+    const int64_t earlier_non_finite = total->non_finite;
+    int64_t length = 0;
+    for (int64_t row = 0; row < event->x.rows; row++) {
+        const float *x = ptk_table_row(&event->x, row), *y = ptk_table_row(&event->ytarget, row);
+        for (int64_t c = 0; c < event->x.cols; c++) {
+            total->sums[c] += x[c];
+            total->non_finite += !isfinite(x[c]);
+        }
+        if (x[PTK_X_TYPE] == 0)
+            continue;
+        for (int c = 0; c <= PTK_Y_ENERGY; c++)
+            total->non_finite += !isfinite(y[c]);
+        length++;
+        count_type(total->types, x[PTK_X_TYPE]);
+        total->particles += y[PTK_Y_CLASS] != 0;
+        if (y[PTK_Y_CLASS] >= 0 && y[PTK_Y_CLASS] < PTK_MAX_CLASSES)
+            total->classes[(int)y[PTK_Y_CLASS]]++;
+    }
+    if (total->non_finite && !earlier_non_finite)
+        total->first_non_finite_event = total->events;
+    total->elements += length;
+    total->shortest = total->events ? ptk_min(total->shortest, length) : length;
+    total->longest = ptk_max(total->longest, length);
+    total->events++;
+}
+
+static json_t *describe_events(const ptk_dataset *data, const census *total)
+{
+    const bool is_known = data->detector != PTK_DETECTOR_UNKNOWN;
+    json_t *splits = json_array(), *sums = json_array(), *classes = json_object();
+    for (int s = 0; s < data->split_count; s++)
+        json_array_append_new(splits, json_string(data->split_names[s]));
+    for (int c = 0; c < data->features; c++)
+        json_array_append_new(sums, json_number_or_null(total->sums[c]));
+    for (int c = 1; is_known && c < ptk_detector_layout(data->detector)->class_count; c++)
+        json_object_set_new(classes, ptk_detector_layout(data->detector)->class_names[c],
+                            json_integer(total->classes[c]));
+    json_t *result = json_pack("{s:s, s:s, s:s, s:o, s:s}", "name", data->name, "format", data->format, "detector",
+                               is_known ? ptk_detector_names[data->detector] : "unknown", "splits", splits, "split",
+                               data->split_names[data->split]);
+    json_object_set_new(result, "shards", json_integer(data->shards));
+    json_object_set_new(result, "columns", json_integer(data->features));
+    json_object_set_new(result, "events_in_split", json_integer(data->events));
+    json_object_set_new(result, "events", json_integer(total->events));
+    json_object_set_new(result, "elements", json_integer(total->elements));
+    json_object_set_new(result, "shortest_event", json_integer(total->shortest));
+    json_object_set_new(result, "longest_event", json_integer(total->longest));
+    json_object_set(result, "elements_by_type", total->types);
+    json_object_set_new(result, "particles", json_integer(total->particles));
+    json_object_set_new(result, "particles_by_class", classes);
+    json_object_set_new(result, "non_finite_values", json_integer(total->non_finite));
+    if (total->non_finite)
+        json_object_set_new(result, "first_non_finite_event", json_integer(total->first_non_finite_event));
+    json_object_set_new(result, "feature_sums", sums);
+    return result;
+}
+
+static ptk_status inspect_events(const context *c, const char *path, const char *split, int64_t limit)
+{
+    ptk_dataset *data;
+    PTK_TRY(ptk_dataset_open(path, split, &data));
+    census total = {.types = json_object()};
+    ptk_event event = {0};
+    ptk_status status = PTK_ALLOCATE(total.sums, data->features);
+    while (status == PTK_OK && total.events < ptk_min(limit, data->events))
+        if ((status = ptk_dataset_read(data, total.events, &event)) == PTK_OK)
+            count_event(&total, &event);
+    if (status == PTK_OK)
+        status = print_result(c, describe_events(data, &total));
+    ptk_event_release(&event);
+    json_decref(total.types);
+    free(total.sums);
+    ptk_dataset_close(data);
+    return status;
+}
+
+static json_t *list_checkpoints(const char *folder)
+{
+    json_t *steps = json_array();
+    for (int64_t at = ptk_run_checkpoint_before(folder, INT64_MAX); at >= 0; at = ptk_run_checkpoint_before(folder, at))
+        json_array_insert_new(steps, 0, json_integer(at));
+    return steps;
+}
+
+static ptk_status describe_model(const char *path, const ptk_safetensors *file, const ptk_mlpf_model *model,
+                                 json_t *result)
+{
+    const char *step = ptk_safetensors_metadata(file, "step");
+    json_object_set_new(result, "workload", json_string("mlpf"));
+    json_object_set_new(result, "parameters", json_integer(ptk_parameters_size(&model->parameters)));
+    json_object_set_new(result, "tensors", json_integer(model->parameters.count));
+    if (step)
+        json_object_set_new(result, "step", json_integer(strtoll(step, NULL, 10)));
+    if (ptk_is_folder(path))
+        json_object_set_new(result, "checkpoints", list_checkpoints(path));
+    json_object_set_new(result, "pad_to_multiple_elements", json_integer(model->config.pad_to_multiple_elements));
+    json_object_set_new(result, "config", json_object());
+    return ptk_settings_write(ptk_mlpf_architecture_settings, &model->config, json_object_get(result, "config"));
+}
+
+static ptk_status inspect_model(const context *c, const char *path)
+{
+    ptk_safetensors *file;
+    ptk_mlpf_model *model;
+    PTK_TRY(ptk_mlpf_open_weights(path, &file));
+    json_t *result = json_object();
+    ptk_status status = ptk_mlpf_model_load(file, NULL, c->device, &model);
+    if (status == PTK_OK)
+        status = describe_model(path, file, model, result);
+    if (status == PTK_OK)
+        status = print_result(c, json_incref(result));
+    json_decref(result);
+    ptk_mlpf_model_destroy(model);
+    ptk_safetensors_close(file);
+    return status;
+}
+
+static bool is_model(const char *path)
+{
+    if (!ptk_is_folder(path))
+        return ptk_path_ends_with(path, ".safetensors");
+    return ptk_path_exists(ptk_run_path(path, PTK_RUN_DESCRIPTION).text) ||
+           ptk_path_exists(ptk_run_path(path, PTK_RUN_WEIGHTS).text);
+}
+
+ptk_status run_inspect(context *c)
+{
+    const char *path = NULL, *split = NULL;
+    int64_t limit = INT64_MAX;
+    const option options[] = {
+        {"PATH", NULL, "a dataset's folder, toy:clic, toy:cms, a run's folder or a file of weights", true,
+         .text = &path},
+        {"--split", "S", "train by default, else the only split", .text = &split},
+        {"--events", "N", "read only the first N events; by default all are read and checked", .integer = &limit,
+         .min = 1, .max = 1e15},
+        {0},
+    };
+    PTK_TRY(start_command(c, options, "toy:clic --split test"));
+    if (!c->device)
+        return PTK_OK;
+    return is_model(path) ? inspect_model(c, path) : inspect_events(c, path, split, limit);
+}

@@ -1,0 +1,82 @@
+#include "base/arithmetic.h"
+#include "base/spelling.h"
+#include "cli/output.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *summary;
+    ptk_status (*run)(context *c);
+} COMMANDS[] = {
+    {"train", "Trains a model on a dataset.", run_train},
+    {"infer", "Reconstructs particles with a trained model.", run_infer},
+    {"inspect", "Shows what a dataset or a model holds.", run_inspect},
+    {"verify", "Checks this build against a reference case.", run_verify},
+    {"bench", "Times a model on random events.", run_bench},
+    {"info", "Shows the build, its features and the devices.", run_info},
+};
+
+static void print_usage(FILE *stream)
+{
+    fprintf(stream, "Partikern trains and runs MLPF, the machine-learned particle flow.\n\n"
+                    "Usage: partikern COMMAND [options]\n\n");
+    for (int i = 0; i < PTK_COUNT(COMMANDS); i++)
+        fprintf(stream, "  %-10s %s\n", COMMANDS[i].name, COMMANDS[i].summary);
+    fprintf(stream, "\nEach command takes --help. Example:\n"
+                    "  partikern train mlpf --preset tiny --data toy:clic --out runs/toy\n"
+                    "  partikern infer --model runs/toy --data toy:clic --split test --out particles.csv\n");
+}
+
+static bool is_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
+static ptk_status dispatch(context *c, const char *name)
+{
+    if (is_help(name)) {
+        print_usage(stdout);
+        return PTK_OK;
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("partikern " PTK_VERSION);
+        return PTK_OK;
+    }
+    ptk_spelling spelling = {.typed = name};
+    for (int i = 0; i < PTK_COUNT(COMMANDS); i++) {
+        if (strcmp(COMMANDS[i].name, name) == 0) {
+            c->name = name;
+            c->summary = COMMANDS[i].summary;
+            return COMMANDS[i].run(c);
+        }
+        ptk_spelling_consider(&spelling, COMMANDS[i].name);
+    }
+    if (spelling.best)
+        return ptk_fail(PTK_ERR_ARGUMENT, "there is no command '%s'. Did you mean %s?", name, spelling.best);
+    return ptk_fail(PTK_ERR_ARGUMENT, "there is no command '%s'. See `partikern --help`", name);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_BAD_USAGE;
+    }
+    setvbuf(stderr, NULL, _IOLBF, 0); /* whole lines, also where processes share a log */
+    signal(SIGXFSZ, SIG_IGN);         /* a file size limit is then an error like a full disk */
+
+    context c = {.argc = argc - 2, .argv = argv + 2, .settings = json_object()};
+    ptk_status status = dispatch(&c, argv[1]);
+    ptk_device_close(c.device);
+    json_decref(c.settings);
+    if (status == PTK_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = ptk_fail(PTK_ERR_SYSTEM, "cannot write to standard output: %s", strerror(errno));
+    if (status == PTK_OK)
+        return c.exit_status;
+    tell("partikern: %s", ptk_error_message());
+    const bool is_users_fault = status == PTK_ERR_ARGUMENT || status == PTK_ERR_INPUT || status == PTK_ERR_UNSUPPORTED;
+    return is_users_fault ? EXIT_BAD_USAGE : EXIT_CHECK_FAILED;
+}

@@ -1,0 +1,147 @@
+#include "cli/options.h"
+
+#include "base/spelling.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_OPTIONS = 48, NAME_SIZE = 64 };
+
+typedef struct parser {
+    const command_line *line;
+    const option *options[MAX_OPTIONS];
+    bool given[MAX_OPTIONS];
+    int count;
+    char **next, **end;
+} parser;
+
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] == '-';
+}
+
+static void print_help(const parser *p)
+{
+    printf("%s\n\nUsage: partikern %s", p->line->summary, p->line->name);
+    for (int o = 0; o < p->count; o++) {
+        const option *own = p->options[o];
+        if (own->required)
+            printf(" %s%s%s", own->name, own->placeholder ? " " : "", own->placeholder ? own->placeholder : "");
+    }
+    printf(" [options]\n\n");
+    for (int o = 0; o < p->count; o++) {
+        const option *own = p->options[o];
+        char left[NAME_SIZE];
+        snprintf(left, sizeof left, "%s %s", own->name, own->placeholder ? own->placeholder : "");
+        printf("  %-24s %s\n", left, own->help);
+    }
+    printf("\nExample:\n  partikern %s %s\n", p->line->name, p->line->example);
+}
+
+/* A number if the whole text is one, else a string. */
+static json_t *to_json(const char *text)
+{
+    char *end;
+    errno = 0;
+    const long long integer = strtoll(text, &end, 10);
+    if (*text && !*end && !errno)
+        return json_integer(integer);
+    const double real = strtod(text, &end);
+    return *text && !*end && isfinite(real) ? json_real(real) : json_string(text);
+}
+
+/* Numbers are checked and read as settings are, so both get the same messages. */
+static ptk_status store_checked(const parser *p, const option *own, const char *text)
+{
+    const ptk_setting number[] = {{.key = "the value",
+                                   .kind = own->real ? PTK_SETTING_REAL : PTK_SETTING_INTEGER,
+                                   .min = own->min,
+                                   .max = own->max},
+                                  {0}};
+    json_t *given = json_pack("{s:o?}", own->setting ? own->setting : number->key, to_json(text));
+    const ptk_status status =
+        ptk_settings_check(own->setting ? p->line->setting_tables : (const ptk_setting *const[]){number, NULL}, given);
+    if (status == PTK_OK && own->setting)
+        json_object_update(p->line->settings, given);
+    else if (status == PTK_OK)
+        ptk_settings_read(number, given, own->real ? (void *)own->real : (void *)own->integer);
+    json_decref(given);
+    return status == PTK_OK ? PTK_OK : ptk_fail_within(PTK_ERR_ARGUMENT, "%s", own->name);
+}
+
+static bool has_value_next(const parser *p)
+{
+    return p->next < p->end && !is_option(*p->next);
+}
+
+/* `value` is NULL unless it came in the same word. */
+static ptk_status store(parser *p, const option *own, const char *value)
+{
+    if (own->flag) {
+        *own->flag = true;
+        return value ? ptk_fail(PTK_ERR_ARGUMENT, "%s takes no value", own->name) : PTK_OK;
+    }
+    if (!value && has_value_next(p))
+        value = *p->next++;
+    if (!value || !*value)
+        return ptk_fail(PTK_ERR_ARGUMENT, "%s needs a value: %s", own->name, own->help);
+    if (own->text) {
+        *own->text = value;
+    } else if (own->words) {
+        *own->words = (word_list){1, {value}};
+        while (own->words->count < MAX_WORDS && has_value_next(p))
+            own->words->words[own->words->count++] = *p->next++;
+    } else {
+        return store_checked(p, own, value);
+    }
+    return PTK_OK;
+}
+
+static ptk_status parse_word(parser *p)
+{
+    const char *word = *p->next++;
+    const bool is_named = word[0] == '-' && word[1];
+    char name[NAME_SIZE];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    ptk_spelling spelling = {.typed = name};
+    for (int o = 0; o < p->count; o++) {
+        const option *own = p->options[o];
+        if (is_named ? strcmp(own->name, name) == 0 : !is_option(own->name) && !p->given[o]) {
+            const char *equals = strchr(word, '=');
+            p->given[o] = true;
+            return store(p, own, !is_named ? word : equals ? equals + 1 : NULL);
+        }
+        if (is_option(own->name))
+            ptk_spelling_consider(&spelling, own->name);
+    }
+    if (spelling.best)
+        return ptk_fail(PTK_ERR_ARGUMENT, "%s has no option '%s'. Did you mean %s?", p->line->name, name,
+                        spelling.best);
+    return ptk_fail(PTK_ERR_ARGUMENT, "%s does not understand '%s'. See `partikern %s --help`", p->line->name, word,
+                    p->line->name);
+}
+
+ptk_status parse_command_line(const command_line *line, int argc, char **argv, bool *helped)
+{
+    parser p = {.line = line, .next = argv, .end = argv + argc};
+    for (const option *const *table = line->tables; *table; table++)
+        for (const option *own = *table; own->name && p.count < MAX_OPTIONS; own++)
+            p.options[p.count++] = own;
+    *helped = false;
+    for (int a = 0; a < argc; a++)
+        *helped |= strcmp(argv[a], "--help") == 0 || strcmp(argv[a], "-h") == 0;
+    if (*helped) {
+        print_help(&p);
+        return PTK_OK;
+    }
+    while (p.next < p.end)
+        PTK_TRY(parse_word(&p));
+    for (int o = 0; o < p.count; o++)
+        if (p.options[o]->required && !p.given[o])
+            return ptk_fail(PTK_ERR_ARGUMENT, "%s needs %s (%s), as in `partikern %s %s`", line->name,
+                            p.options[o]->name, p.options[o]->help, line->name, line->example);
+    return PTK_OK;
+}

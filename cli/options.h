@@ -1,0 +1,34 @@
+/* Command lines, by tables. */
+#pragma once
+
+#include "io/settings.h"
+
+enum { MAX_WORDS = 8 };
+
+typedef struct word_list {
+    int count;
+    const char *words[MAX_WORDS];
+} word_list;
+
+/* Exactly one of the targets is set. A name without dashes is a positional argument. A table ends with a NULL name. */
+typedef struct option {
+    const char *name, *placeholder, *help;
+    bool required;
+    bool *flag;
+    const char **text;
+    word_list *words; /* takes all that follow, up to the next option */
+    int64_t *integer;
+    double *real;
+    double min, max;     /* of the last two */
+    const char *setting; /* a key; the value goes into the command line's settings */
+} option;
+
+typedef struct command_line {
+    const char *name, *summary, *example;
+    const option *tables[3];                  /* ended by NULL */
+    const ptk_setting *const *setting_tables; /* what `setting` keys are checked against */
+    json_t *settings;
+} command_line;
+
+/* `argv` holds what follows the command's name. If it asks for help, that is printed and *helped is set. */
+ptk_status parse_command_line(const command_line *line, int argc, char **argv, bool *helped);

@@ -1,0 +1,109 @@
+#include "cli/output.h"
+
+#include "base/memory.h"
+#include "io/file.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void put_text(const char *text, FILE *stream)
+{
+    for (; *text; text++)
+        fputc(iscntrl((unsigned char)*text) ? '?' : *text, stream);
+}
+
+void tell(const char *format, ...)
+{
+    char text[2 * PTK_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    put_text(text, stderr);
+    fputc('\n', stderr);
+}
+
+void tell_device(const ptk_device *device)
+{
+    const ptk_device_info *info = ptk_device_describe(device);
+    tell("device: %s (%s), %s kernels, %d thread%s", info->backend, info->name, info->kernels, info->threads,
+         info->threads == 1 ? "" : "s");
+}
+
+void print_json_line(const json_t *value)
+{
+    json_dumpf(value, stdout, JSON_REAL_PRECISION(15));
+    putchar('\n');
+    fflush(stdout);
+}
+
+// NOLINTBEGIN(misc-no-recursion): only as deep as our own results
+
+static void print_value(const json_t *value)
+{
+    if (json_is_string(value)) {
+        put_text(json_string_value(value), stdout);
+    } else if (json_is_array(value)) {
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            fputs(i ? ", " : "", stdout);
+            print_value(json_array_get(value, i));
+        }
+    } else {
+        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(7));
+    }
+}
+
+static void print_members(const json_t *object, int indent)
+{
+    enum { KEY_WIDTH = 28 };
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value) {
+        printf("%*s", indent, "");
+        put_text(key, stdout);
+        if (json_is_object(value)) {
+            putchar('\n');
+            print_members(value, indent + 2);
+        } else {
+            printf(" %*s", (int)fmax(0, KEY_WIDTH - indent - (int)strlen(key)), "");
+            print_value(value);
+            putchar('\n');
+        }
+    }
+}
+
+// NOLINTEND(misc-no-recursion)
+
+ptk_status print_result(const context *c, json_t *result)
+{
+    if (!result)
+        return ptk_fail(PTK_ERR_MEMORY, "cannot put the result into JSON");
+    if (c->json)
+        print_json_line(result);
+    else
+        print_members(result, 0);
+    json_decref(result);
+    return PTK_OK;
+}
+
+json_t *json_number_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+ptk_status prepare_output_file(const char *path, bool force)
+{
+    if (!force && ptk_path_exists(path))
+        return ptk_fail(PTK_ERR_ARGUMENT, "%s exists. Replace it with --force, or choose another --out", path);
+    const char *slash = strrchr(path, '/');
+    if (!slash || slash == path)
+        return PTK_OK;
+    char *folder;
+    PTK_TRY(ptk_format(&folder, "%.*s", (int)(slash - path), path));
+    const ptk_status status = ptk_make_folder(folder);
+    free(folder);
+    return status;
+}

@@ -1,0 +1,19 @@
+/* Results go to standard output, and all else to standard error. */
+#pragma once
+
+#include "cli/context.h"
+
+/* A line on standard error. Control characters, which may come from a file, are shown as '?'. */
+PTK_PRINTF(1) void tell(const char *format, ...);
+/* Which device was taken. */
+void tell_device(const ptk_device *device);
+
+/* One line of JSON, flushed. */
+void print_json_line(const json_t *value);
+/* An object, as JSON or as a list for people. Takes over `result`, which is NULL if it could not be built. */
+ptk_status print_result(const context *c, json_t *result);
+/* JSON has no infinity or NaN, so those become null. */
+json_t *json_number_or_null(double value);
+
+/* Refuses a file that exists, unless forced, and makes its folder. */
+ptk_status prepare_output_file(const char *path, bool force);

@@ -1,0 +1,148 @@
+#include "base/arithmetic.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "mlpf/training.h"
+
+#include <inttypes.h>
+
+typedef struct display {
+    const context *c;
+    progress bar;
+} display;
+
+static void show_note(void *self, const char *text)
+{
+    clear_progress(&((display *)self)->bar);
+    tell("%s", text);
+}
+
+static void show_step(void *self, const json_t *line)
+{
+    display *d = self;
+    const int64_t step = json_integer_value(json_object_get(line, "step"));
+    const json_t *validation = json_object_get(line, "val_loss");
+    if (d->c->json) {
+        clear_progress(&d->bar);
+        print_json_line(line);
+    }
+    update_progress(&d->bar, step, json_real_value(json_object_get(line, "loss")));
+    if (validation) {
+        clear_progress(&d->bar);
+        tell("validation after step %" PRId64 ": loss %.4f", step, json_real_value(validation));
+    }
+}
+
+/* Flags win over the file. */
+static ptk_status merge_config_file(const char *path, json_t *settings)
+{
+    json_t *file;
+    PTK_TRY(ptk_json_load(path, &file));
+    const ptk_status status = ptk_settings_check(ptk_mlpf_training_settings, file);
+    json_object_update_missing(settings, file);
+    json_decref(file);
+    return status == PTK_OK ? PTK_OK : ptk_fail_within(status, "%s", path);
+}
+
+static void introduce(const context *c, const ptk_mlpf_training *training)
+{
+    const ptk_dataset *data = training->data[0];
+    const json_t *settings = json_object_get(training->description, "settings");
+    tell_device(c->device);
+    tell("data: %s, %" PRId64 " events in %s, %d columns", data->name, data->events, data->split_names[data->split],
+         data->features);
+    tell("model: %s %s for %s, %" PRId64 " parameters, %s", json_string_value(json_object_get(settings, "dialect")),
+         json_string_value(json_object_get(settings, "conv_type")),
+         json_string_value(json_object_get(settings, "dataset")), ptk_parameters_size(&training->model->parameters),
+         json_string_value(json_object_get(settings, "dtype")));
+    tell("training: %" PRId64 " steps of %" PRId64 " events, %s at %g, %s", training->recipe.num_steps,
+         training->recipe.batch_size, ptk_optimiser_names[training->recipe.optimizer], training->recipe.lr,
+         json_string_value(json_object_get(settings, "lr_schedule")));
+    if (!training->data[1] && training->recipe.val_freq)
+        tell("there is no separate test split, so the run will not validate");
+}
+
+static void conclude(context *c, const ptk_training_job *job, const ptk_training_result *result)
+{
+    if (result->end == PTK_TRAINING_PAUSED) {
+        const int caught = atomic_load(job->observer.stop);
+        c->exit_status = caught ? EXIT_SIGNAL_BASE + caught : 0;
+        tell("stopped with a checkpoint after step %" PRId64 ". Add --resume to go on", result->step);
+        return;
+    }
+    if (result->end == PTK_TRAINING_OUT_OF_PATIENCE)
+        tell("stopped early after step %" PRId64 ": %" PRId64 " validations brought no improvement", result->step,
+             job->recipe->patience);
+    tell("weights: %s", ptk_run_path(job->folder, PTK_RUN_WEIGHTS).text);
+    if (result->best_step)
+        tell("best validation loss: %.4f after step %" PRId64 ", in %s", result->best_loss, result->best_step,
+             ptk_run_path(job->folder, PTK_RUN_BEST).text);
+}
+
+static ptk_status train(context *c, const ptk_mlpf_training *training, ptk_training_job job)
+{
+    introduce(c, training);
+    display d = {c, start_progress("step", training->recipe.num_steps, training->recipe.batch_size)};
+    job.description = training->description;
+    job.recipe = &training->recipe;
+    job.observer = (ptk_training_observer){&d, show_note, show_step, job.observer.stop};
+    ptk_training_result result;
+    const ptk_status status = ptk_train(&training->trainable, &job, &result);
+    clear_progress(&d.bar);
+    if (status == PTK_OK)
+        conclude(c, &job, &result);
+    return status;
+}
+
+ptk_status run_train(context *c)
+{
+    const char *workload = NULL, *config = NULL;
+    bool resume = false, force = false;
+    ptk_mlpf_training_request request = {.settings = c->settings};
+    ptk_training_job job = {.stop_at = -1, .observer.stop = catch_stop_signals()};
+    const option options[] = {
+        {"WORKLOAD", NULL, "mlpf", true, .text = &workload},
+        {"--data", "D", "a dataset's folder, toy:clic or toy:cms", true, .text = &request.data},
+        {"--out", "RUN", "the folder for weights, checkpoints and the log", true, .text = &job.folder},
+        {"--split", "S", "what to train on; train by default, else the only split", .text = &request.split},
+        {"--preset", "P", "tiny, or cms or clic with -gnn, -v3 or -gnn-v3; by default the data's",
+         .text = &request.preset},
+        {"--config", "FILE", "JSON settings beyond the preset; flags win over them", .text = &config},
+        {"--steps", "N", "the run's total, and the schedule's horizon", .setting = "num_steps"},
+        {"--batch", "B", "events in a step", .setting = "batch_size"},
+        {"--seed", "S", "for the first weights and the order of the events", .setting = "seed"},
+        {"--optimizer", "O", "adamw (the default), lamb or sgd", .setting = "optimizer"},
+        {"--lr", "X", "the learning rate", .setting = "lr"},
+        {"--schedule", "S", "cosinedecay (the default), constant, onecycle or reduce_lr_on_plateau",
+         .setting = "lr_schedule"},
+        {"--weight-decay", "X", "0.01 by default", .setting = "weight_decay"},
+        {"--pad-multiple", "M", "give upstream's results for events padded to a multiple of M",
+         .setting = "pad_to_multiple_elements"},
+        {"--validate-every", "N", "steps between validations on the test split; 0 for none", .setting = "val_freq"},
+        {"--validate-events", "N", "events in a validation", .setting = "nvalid"},
+        {"--patience", "N", "stop after N validations with no improvement", .setting = "patience"},
+        {"--checkpoint-every", "N", "steps between checkpoints; 0 for only the last", .setting = "checkpoint_freq"},
+        {"--keep-checkpoints", "N", "how many of the latest to keep, beside the best; 3 by default",
+         .setting = "keep_checkpoints"},
+        {"--stop-at", "STEP", "pause after this step, with a checkpoint", .integer = &job.stop_at, .max = 1e9},
+        {"--resume", NULL, "go on from the latest checkpoint in RUN", .flag = &resume},
+        {"--force", NULL, "replace the run in RUN", .flag = &force},
+        {0},
+    };
+    PTK_TRY(start_command(c, options, "mlpf --preset tiny --data toy:clic --out runs/toy"));
+    if (!c->device)
+        return PTK_OK;
+    PTK_TRY(check_workload(workload));
+    if (resume && force)
+        return ptk_fail(PTK_ERR_ARGUMENT, "--resume keeps a run and --force replaces it. Give only one");
+    if (config)
+        PTK_TRY(merge_config_file(config, c->settings));
+    job.mode = resume ? PTK_RUN_RESUME : force ? PTK_RUN_REPLACE : PTK_RUN_NEW;
+    request.resumed_run = resume ? job.folder : NULL;
+
+    ptk_mlpf_training training;
+    ptk_status status = ptk_mlpf_training_open(&training, &request, c->device);
+    if (status == PTK_OK)
+        status = train(c, &training, job);
+    ptk_mlpf_training_close(&training);
+    return status;
+}

@@ -1,0 +1,81 @@
+#include "mlpf/verify/verify.h"
+#include "cli/output.h"
+
+#include <stdio.h>
+
+static void print_verdict(const context *c, const ptk_verdict *verdict, bool passed)
+{
+    if (c->json) {
+        json_t *line = json_pack("{s:s, s:i, s:o, s:o, s:s, s:b}", "group", verdict->group, "tensors", verdict->tensors,
+                                 "error", json_number_or_null(verdict->error), "limit",
+                                 json_number_or_null(verdict->limit), "worst", verdict->worst, "passed", passed);
+        print_json_line(line);
+        json_decref(line);
+    } else {
+        const char *word = !passed ? "FAIL" : isinf(verdict->limit) ? "-" : "ok";
+        printf("%-4s %-10s %4d tensors  error %8.2e  limit %8.2e  %s\n", word, verdict->group, verdict->tensors,
+               verdict->error, verdict->limit, verdict->error > 0 ? verdict->worst : "");
+    }
+}
+
+static ptk_status judge(context *c, const ptk_mlpf_verification *verification, const ptk_safetensors *reference)
+{
+    ptk_verdict verdicts[PTK_VERIFY_GROUPS];
+    PTK_TRY(ptk_mlpf_verify_compare(verification, reference, verdicts));
+    int compared = 0, failed = 0;
+    for (const ptk_verdict *verdict = verdicts; verdict < verdicts + PTK_VERIFY_GROUPS; verdict++) {
+        const bool passed = isfinite(verdict->error) && verdict->error <= verdict->limit;
+        if (verdict->tensors)
+            print_verdict(c, verdict, passed);
+        compared += verdict->tensors;
+        failed += !passed;
+    }
+    fflush(stdout);
+    if (!compared)
+        tell("the case holds no expected tensors, so nothing was compared");
+    else
+        tell("%s: %s", ptk_safetensors_path(reference), failed ? "FAILED" : "passed");
+    c->exit_status = failed ? EXIT_CHECK_FAILED : 0;
+    return PTK_OK;
+}
+
+static ptk_status verify(context *c, ptk_mlpf_verification *verification, const ptk_safetensors *reference,
+                         const char *out)
+{
+    PTK_TRY(ptk_mlpf_verify_compute(verification, reference, c->settings, c->device));
+    tell_device(c->device);
+    if (out) {
+        json_t *metadata = json_pack("{s:s}", "format_version", "1");
+        const ptk_status status =
+            ptk_safetensors_save(out, verification->results.tensors, verification->results.count, metadata);
+        json_decref(metadata);
+        PTK_TRY(status);
+    }
+    return judge(c, verification, reference);
+}
+
+ptk_status run_verify(context *c)
+{
+    const char *workload = NULL, *path = NULL, *out = NULL;
+    bool force = false;
+    const option options[] = {
+        {"WORKLOAD", NULL, "mlpf", true, .text = &workload},
+        {"CASE", NULL, "a safetensors file of weights, inputs and, optionally, expected results", true, .text = &path},
+        {"--out", "FILE", "write all results there, as safetensors", .text = &out},
+        {"--force", NULL, "replace FILE", .flag = &force},
+        {0},
+    };
+    PTK_TRY(start_command(c, options, "mlpf cases/mlpf.safetensors --out results.safetensors"));
+    if (!c->device)
+        return PTK_OK;
+    PTK_TRY(check_workload(workload));
+    if (out)
+        PTK_TRY(prepare_output_file(out, force));
+    ptk_safetensors *reference;
+    PTK_TRY(ptk_safetensors_open(path, &reference));
+    ptk_mlpf_verification verification = {0};
+    const ptk_status status = verify(c, &verification, reference, out);
+    ptk_mlpf_verification_release(&verification);
+    ptk_safetensors_close(reference);
+    return status;
+}
