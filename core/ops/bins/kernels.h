@@ -26,9 +26,9 @@ PTK_KERNEL(signed_argmax, row, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_I
     if (row >= ptk_live_rows(offsets, a.rows))
         return;
     const ptk_index wanted = used_counts[ptk_segment_of(offsets, a.rows, row)];
-    const ptk_index used = wanted < a.cols ? wanted : a.cols, half = a.overwrite_unused ? a.cols : used;
+    const ptk_index used = wanted < a.cols ? wanted : a.cols, first_negative = a.overwrite_unused ? a.cols : used;
     /* Unused columns are all equal, so only the first can win. */
-    const ptk_index candidates = used < half ? used + 1 : half;
+    const ptk_index candidates = used < first_negative ? used + 1 : first_negative;
     float high = -PTK_FLOAT_MAX, low = PTK_FLOAT_MAX;
     ptk_index highest = 0, lowest = 0;
     for (ptk_index c = 0; c < candidates; c++) {
@@ -38,7 +38,7 @@ PTK_KERNEL(signed_argmax, row, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_I
         lowest = value < low ? c : lowest;
         low = value < low ? value : low;
     }
-    hashes[row] = (int32_t)(high >= -low ? highest : half + lowest);
+    hashes[row] = (int32_t)(high >= -low ? highest : first_negative + lowest);
 }
 
 typedef struct ptk_sort_args {
