@@ -1,0 +1,112 @@
+# What the scripts of ci/ share. Sourcing it makes the shell strict and enters the top of the checkout.
+# shellcheck shell=bash disable=SC2034 # the variables are for those scripts
+
+set -euo pipefail
+
+script_path=$(realpath "$0")
+# It may be relative to where the user stands, and one script calls another.
+if [[ -n ${PTK_PEER_VENV:-} ]]; then
+    PTK_PEER_VENV=$(realpath -m "$PTK_PEER_VENV")
+fi
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+job_count=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+clang=${CLANG:-clang}
+lint_venv=$PWD/build/venv/lint
+peer_venv=${PTK_PEER_VENV:-$PWD/build/venv/peer}
+own_cuda_home=$PWD/build/toolchains/cuda
+# Many Intel GPUs have no double precision. Without the extension, a double is an error and its literal a warning.
+opencl_options=(-x cl -cl-std=CL2.0 -target spir64 -Xclang -cl-ext=-cl_khr_fp64 -Icore)
+
+die() {
+    printf '%s\n' "$@" >&2
+    exit 1
+}
+
+# Prints the comment at the top of the running script, and exits as for bad usage.
+usage() {
+    sed -n '2,/^[^#]/s/^# \?//p' "$script_path" >&2
+    exit 2
+}
+
+has_command() {
+    command -v "$1" >/dev/null
+}
+
+# Call this before writing into the checkout.
+refuse_sudo() {
+    if ((EUID == 0 && ${SUDO_UID:-0} != 0)) && [[ ! -O . ]]; then
+        die "Run this without sudo, or it would leave files owned by root in $PWD." \
+            "It calls sudo itself if it has to install packages."
+    fi
+}
+
+# Prints the path of nvcc, or fails.
+find_nvcc() {
+    command -v nvcc || command -v "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" || command -v "$own_cuda_home/bin/nvcc"
+}
+
+# configure_preset PRESET [CMAKE_OPTION...]
+# Warnings are errors only where CI=true, so that a newer compiler does not stop a user.
+configure_preset() {
+    local options=(--log-level=WARNING)
+    if [[ ${CI:-} == true ]]; then
+        options+=(-DPTK_WARNINGS_AS_ERRORS=ON)
+    fi
+    refuse_sudo
+    cmake --preset "$@" "${options[@]}" >/dev/null
+}
+
+# build_folder FOLDER [TARGET...]
+build_folder() {
+    cmake --build "$1" --parallel "$job_count" ${2:+--target} "${@:2}"
+}
+
+# build_preset PRESET [TARGET...] configures and builds in build/PRESET.
+build_preset() {
+    configure_preset "$1"
+    build_folder "build/$1" "${@:2}"
+}
+
+# test_preset PRESET
+test_preset() {
+    local launcher=()
+    # The sanitizers of GCC 12 and Clang 14 crash at start under the wider address randomisation of newer kernels.
+    if [[ $1 == *san ]] && setarch -R true 2>/dev/null; then
+        launcher=(setarch -R)
+    fi
+    "${launcher[@]}" ctest --preset "$1" --parallel "$job_count"
+}
+
+stage_lines=()
+declare -A failed_stages=()
+
+# run_stage NAME COMMAND... runs a command or function and notes the outcome. The script goes on after a failure.
+# Do not call it in a condition, where bash would ignore a failure in the middle of a function.
+run_stage() {
+    local name=$1 start=$SECONDS status outcome=passed
+    printf '\n== %s\n' "$name"
+    set +e
+    (
+        set -e
+        "${@:2}"
+    )
+    status=$?
+    set -e
+    if ((status != 0)); then
+        outcome=FAILED
+        failed_stages[$name]=$status
+    fi
+    stage_lines+=("$(printf '%-20s %-6s %5d s' "$name" $outcome $((SECONDS - start)))")
+}
+
+stage_failed() {
+    [[ -n ${failed_stages[$1]:-} ]]
+}
+
+# Prints each stage's outcome and time, and fails if any stage did.
+report_stages() {
+    printf '%s\n' "" "${stage_lines[@]}"
+    printf '%-27s %5d s\n' total $SECONDS
+    ((${#failed_stages[@]} == 0))
+}
