@@ -1,0 +1,50 @@
+"""Copies a compilation database, keeping one command for each source, since clang-tidy runs all that it finds.
+
+Vector kernels are compiled once for each instruction set. They keep the set that has the most code of its own, except
+that the smallest sources take the others, so that every set's header is checked.
+
+Usage: thin_compile_commands.py FROM_FOLDER TO_FOLDER
+"""
+
+import json
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+DATABASE = "compile_commands.json"
+RICHEST_HEADERS = ("avx512bf16.h",)
+
+Command = dict[str, str]
+
+
+def chosen_headers(command: Command) -> tuple[str, ...]:
+    """The names of the headers that definitions such as PTK_ISA_HEADER choose."""
+    return tuple(re.findall(r"-DPTK_\w+_HEADER=\S*?(\w+\.h)", command["command"]))
+
+
+def thin(commands: list[Command]) -> list[Command]:
+    by_source: dict[Path, list[Command]] = defaultdict(list)
+    for command in commands:
+        by_source[Path(command["file"])].append(command)
+
+    seen: set[tuple[str, ...]] = set()
+    kept = []
+    for source in sorted(by_source, key=lambda path: (path.stat().st_size, path)):
+        variants = {chosen_headers(command): command for command in reversed(by_source[source])}
+        headers = min(variants, key=lambda names: (names in seen, names != RICHEST_HEADERS, names))
+        seen.add(headers)
+        kept.append(variants[headers])
+    return kept
+
+
+def main() -> None:
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    original, thinned = (Path(folder) / DATABASE for folder in sys.argv[1:])
+    thinned.parent.mkdir(exist_ok=True)
+    thinned.write_text(json.dumps(thin(json.loads(original.read_text())), indent=2))
+
+
+if __name__ == "__main__":
+    main()
