@@ -33,7 +33,7 @@ struct untyped_buffer {
 
 #include "ops/kernels.h"
 
-#define BUFFER_PARAMETER(index) PTK_GLOBAL void *buffer##index
+#define BUFFER_PARAMETER(index) PTK_GLOBAL void *buffer##index /* NOLINT(bugprone-macro-parentheses): a declaration */
 #define DEFINE_ENTRY(name, buffers, args_type)                                                                      \
     ENTRY_POINT ptk_entry_##name(PTK_EACH_##buffers(BUFFER_PARAMETER), const args_type args, const ptk_index items) \
     {                                                                                                               \
