@@ -1,0 +1,65 @@
+/* The AVX-512 intrinsics of backends/cpu/isa, for a processor that has only AVX2. */
+#pragma once
+
+#define SIMDE_ENABLE_NATIVE_ALIASES
+/* One header for each intrinsic, since the whole of SIMDe is slow to parse. */
+#include <simde/x86/avx512/blend.h>
+#include <simde/x86/avx512/cmp.h>
+#include <simde/x86/avx512/dpbf16.h>
+#include <simde/x86/avx512/fmadd.h>
+#include <simde/x86/avx512/loadu.h>
+#include <simde/x86/avx512/max.h>
+#include <simde/x86/avx512/min.h>
+#include <simde/x86/avx512/permutex2var.h>
+#include <simde/x86/avx512/roundscale.h>
+#include <simde/x86/avx512/scalef.h>
+#include <simde/x86/avx512/set.h>
+#include <simde/x86/avx512/set1.h>
+#include <simde/x86/avx512/slli.h>
+#include <simde/x86/avx512/sqrt.h>
+#include <simde/x86/avx512/srli.h>
+#include <simde/x86/avx512/storeu.h>
+
+/* What SIMDe 0.7.4 lacks. Later versions have some of it, but ours are used throughout. */
+#undef _mm512_maskz_loadu_ps
+#undef _mm512_mask_storeu_ps
+#undef _mm512_reduce_add_ps
+#undef _mm512_cvtepu16_epi32
+#undef _mm512_cvtepi32_epi16
+/* NOLINTBEGIN(bugprone-reserved-identifier): these are Intel's names */
+#define _mm512_maskz_loadu_ps emulated_masked_load
+#define _mm512_mask_storeu_ps emulated_masked_store
+#define _mm512_reduce_add_ps emulated_sum
+#define _mm512_cvtepu16_epi32(halves) \
+    ((simde__m512i) __builtin_convertvector((emulated_halves)(halves), emulated_words))
+#define _mm512_cvtepi32_epi16(words) ((simde__m256i) __builtin_convertvector((emulated_words)(words), emulated_halves))
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+enum { EMULATED_LANES = 16 };
+typedef uint16_t emulated_halves __attribute__((vector_size(2 * EMULATED_LANES)));
+typedef uint32_t emulated_words __attribute__((vector_size(4 * EMULATED_LANES)));
+
+/* Like the instructions, these two touch no memory outside the mask. */
+static inline simde__m512 emulated_masked_load(simde__mmask16 mask, const float *from)
+{
+    simde__m512 v = simde_mm512_setzero_ps();
+    for (int lane = 0; lane < EMULATED_LANES; lane++)
+        if (mask >> lane & 1)
+            v[lane] = from[lane];
+    return v;
+}
+
+static inline void emulated_masked_store(float *to, simde__mmask16 mask, simde__m512 v)
+{
+    for (int lane = 0; lane < EMULATED_LANES; lane++)
+        if (mask >> lane & 1)
+            to[lane] = v[lane];
+}
+
+static inline float emulated_sum(simde__m512 v)
+{
+    for (int half = EMULATED_LANES / 2; half > 0; half /= 2)
+        for (int lane = 0; lane < half; lane++)
+            v[lane] += v[lane + half];
+    return v[0];
+}
