@@ -165,7 +165,8 @@ static void multiply_transposed(matrix left, const float *panels, int64_t cols, 
     }
 }
 
-void multiply(matrix left, matrix right, destination to, int32_t precision, float *scratch)
+/* The partial sums of each block of depth pass through the destination. */
+static void multiply_in_place(matrix left, matrix right, destination to, int32_t precision, float *scratch)
 {
     float *panels = scratch, *rest = scratch + BLOCK_DEPTH * BLOCK_COLS;
     for (int64_t col = 0; col < right.cols; col += BLOCK_COLS) {
@@ -177,6 +178,24 @@ void multiply(matrix left, matrix right, destination to, int32_t precision, floa
             pack_panels(panels, PANEL_WIDTH, b, precision);
             (a.col_step == 1 ? multiply_packed : multiply_transposed)(a, panels, b.cols, block, precision, rest);
             block.addend = block.data;
+        }
+    }
+}
+
+void multiply(matrix left, matrix right, destination to, int32_t precision, float *scratch)
+{
+    if (to.type == PTK_F32 || right.rows <= BLOCK_DEPTH) {
+        multiply_in_place(left, right, to, precision, scratch);
+        return;
+    }
+    /* A bf16 destination would round the partial sums, so they gather in float32. */
+    float *sums = scratch + MULTIPLY_SCRATCH - BLOCK_ROWS * BLOCK_COLS;
+    for (int64_t row = 0; row < left.rows; row += BLOCK_ROWS) {
+        for (int64_t col = 0; col < right.cols; col += BLOCK_COLS) {
+            const matrix a = block_of(left, row, 0, BLOCK_ROWS, left.cols);
+            const matrix b = block_of(right, 0, col, right.rows, BLOCK_COLS);
+            multiply_in_place(a, b, plain_destination(sums, PTK_F32, BLOCK_COLS, false), precision, scratch);
+            finish(&(strip){.rows = a.rows, .cols = b.cols}, sums, destination_at(to, row, col));
         }
     }
 }

@@ -50,7 +50,10 @@ static inline int64_t strip_scratch(int64_t depth)
 #define multiply_packed VECTOR_SYMBOL(multiply_packed)
 void multiply_packed(matrix left, const float *panels, int64_t cols, destination to, int32_t precision, float *scratch);
 
-enum { MULTIPLY_SCRATCH = BLOCK_DEPTH * (BLOCK_COLS + BLOCK_ROWS) + STRIP_ROWS * (BLOCK_COLS + BLOCK_DEPTH) };
+enum {
+    MULTIPLY_SCRATCH =
+        BLOCK_DEPTH * (BLOCK_COLS + BLOCK_ROWS) + STRIP_ROWS * (BLOCK_COLS + BLOCK_DEPTH) + BLOCK_ROWS * BLOCK_COLS
+};
 
 /* left * right of any sizes and layouts, into a plain destination. */
 #define multiply VECTOR_SYMBOL(multiply)
