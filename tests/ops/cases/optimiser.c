@@ -1,0 +1,93 @@
+/* The vector kernels take ranges of 16,384 weights, or of 32 chunks. */
+#include "ops/optimiser/optimiser.h"
+#include "conformance/cases/recipe.h"
+
+enum { CHUNKS_PER_TENSOR = 3 };
+
+/* The segments are LAMB's chunks. The other two take the same weights without offsets. */
+typedef struct recipe {
+    const char *purpose;
+    segment_list segments;
+    int step;
+    bool no_decay;
+    distribution gradients, weights;
+} recipe;
+
+static const recipe RECIPES[] = {
+    {"below a vector", SEGMENTS(1, 2, 1, 3), 7},
+    {"one weight", SEGMENTS(1), 2},
+    {"the first step", SEGMENTS(8, 16, 17, 5), 1},
+    {"one range", REPEATED(32, 512), 7},
+    {"several ranges", REPEATED(24, 1024, 333, 31), 1000},
+    {"gradients too small to clip", SEGMENTS(8, 16, 17, 5), 7, .gradients.spread = 1e-2},
+    {"gradients as small as epsilon", SEGMENTS(8, 16, 17, 5), 1, .gradients.spread = 1e-6},
+    {"no decay", SEGMENTS(8, 16, 17, 5), 7, true},
+    {"weights of zero", SEGMENTS(8, 16, 17, 5), 1, .weights.draw = draw_zero},
+    {"gradients of zero", SEGMENTS(8, 16, 17, 5), 1, .gradients.draw = draw_zero},
+};
+
+/* The parameter is the step. The rate and the decay are large, so that a mistake stands out from the weights' rounding.
+ */
+static double draw_hyper(const entry *e)
+{
+    const double beta1 = 0.9, beta2 = 0.999, step = e->parameter;
+    const double hyper[PTK_HYPER_COUNT] = {
+        [PTK_HYPER_RATE] = 0.3,
+        [PTK_HYPER_DECAY] = 0.2,
+        [PTK_HYPER_EPSILON] = 1e-6,
+        [PTK_HYPER_FIRST_SHARE] = 1.0 - beta1,
+        [PTK_HYPER_SECOND_SHARE] = 1.0 - beta2,
+        [PTK_HYPER_FIRST_CORRECTION] = 1.0 / (1.0 - pow(beta1, step)),
+        [PTK_HYPER_SECOND_CORRECTION] = 1.0 / (1.0 - pow(beta2, step)),
+    };
+    return hyper[e->row];
+}
+
+static double draw_hyper_without_decay(const entry *e)
+{
+    return e->row == PTK_HYPER_DECAY ? 0.0 : draw_hyper(e);
+}
+
+static double draw_tensor_offset(const entry *e)
+{
+    return (double)ptk_min(e->row * CHUNKS_PER_TENSOR, count_segments(&e->owner->segments));
+}
+
+static void build_step(op_case *c, recipe r)
+{
+    const distribution hyper = {.draw = r.no_decay ? draw_hyper_without_decay : draw_hyper, .parameter = r.step};
+    c->in[PTK_STEP_GRADIENTS] = per_row(PTK_F32, 1, r.gradients);
+    c->in[PTK_STEP_HYPER] = (operand_spec){PTK_F32, PTK_HYPER_COUNT, 1, hyper};
+    c->state[PTK_STEP_WEIGHTS] = r.weights;
+    c->state[PTK_STEP_FIRST] = (distribution){.draw = r.step == 1 ? draw_zero : NULL, .spread = 0.1};
+    c->state[PTK_STEP_SECOND] = (distribution){.draw = r.step == 1 ? draw_zero : draw_uniform, .spread = 0.01};
+}
+
+static void build_flat(op_case *c, recipe r)
+{
+    build_step(c, r);
+    c->segments = (segment_list){1, {(int32_t)count_live_rows(&r.segments)}, 1, false};
+}
+
+static void build_lamb(op_case *c, recipe r)
+{
+    const int64_t tensors = ptk_ceil_div(count_segments(&r.segments), CHUNKS_PER_TENSOR);
+    build_step(c, r);
+    c->in[PTK_STEP_TENSORS] = (operand_spec){PTK_I32, tensors + 1, 1, {.draw = draw_tensor_offset}};
+}
+
+static recipe draw_recipe(ptk_random *random)
+{
+    recipe r = {SEGMENTS(0, 0)};
+    for (int i = 0; i < r.segments.count; i++)
+        r.segments.lengths[i] = random_between(random, 1, 40);
+    r.segments.repeats = random_between(random, 1, 20);
+    r.step = random_between(random, 1, 5);
+    r.no_decay = random_flag(random);
+    r.gradients.spread = pow(10.0, random_between(random, -4, 1));
+    return r;
+}
+
+DEFINE_CASES(sgd, recipe, RECIPES, build_flat, draw_recipe);
+DEFINE_CASES(adamw, recipe, RECIPES, build_flat, draw_recipe);
+DEFINE_CASES(lamb, recipe, RECIPES, build_lamb, draw_recipe);

@@ -1,0 +1,54 @@
+/* The vector kernel takes ranges of whole rows, of about 16,384 entries. */
+#include "ops/permute/permute.h"
+#include "conformance/cases/recipe.h"
+
+typedef struct recipe {
+    const char *purpose;
+    segment_list segments;
+    int cols;
+    ptk_dtype x_type, y_type;
+    bool inverse, no_order;
+    distribution x;
+} recipe;
+
+static double draw_permutation(const entry *e)
+{
+    return (double)ptk_permute(1, (uint64_t)e->rows, (uint64_t)e->row);
+}
+
+/* From 256 to 512, every other whole number lies halfway between two bf16 values. */
+#define HALFWAY .x = {.draw = draw_whole, .parameter = 257, .centre = 256.0}
+
+static const recipe RECIPES[] = {
+    {"below a vector", SEGMENTS(4, 0, 5), 3},
+    {"no live rows", SEGMENTS(0), 3},
+    {"the inverse, of one wide vector", NO_OFFSETS(9), 16, .inverse = true},
+    {"several ranges", SEGMENTS(500), 67},
+    {"the inverse, over several ranges in bf16", SEGMENTS(500), 67, PTK_BF16, PTK_BF16, .inverse = true},
+    {"bf16 to fp32", SEGMENTS(9), 21, PTK_BF16},
+    {"only a change of type", SEGMENTS(9), 21, .y_type = PTK_BF16, .no_order = true},
+    {"ties that round to even", SEGMENTS(9), 21, .y_type = PTK_BF16, HALFWAY},
+    {"NaN to bf16", SEGMENTS(9), 21, .y_type = PTK_BF16, .x.draw = draw_some_nan},
+};
+
+static void build(op_case *c, recipe r)
+{
+    enum { X = 1, ORDER };
+    set_attributes(c, &(ptk_permute_attributes){r.inverse, r.y_type});
+    c->in[X] = per_row(r.x_type, r.cols, r.x);
+    if (!r.no_order)
+        c->in[ORDER] = per_row(PTK_I32, 1, (distribution){.draw = draw_permutation});
+}
+
+static recipe draw_recipe(ptk_random *random)
+{
+    recipe r = {.segments = random_segments(random, 12)};
+    r.cols = random_between(random, 1, 40);
+    r.x_type = random_type(random);
+    r.y_type = random_type(random);
+    r.inverse = random_flag(random);
+    r.no_order = random_flag(random);
+    return r;
+}
+
+DEFINE_CASES(permute, recipe, RECIPES, build, draw_recipe);

@@ -1,0 +1,48 @@
+#include "conformance/cases/recipe.h"
+
+double draw_zero(const entry *e)
+{
+    (void)e;
+    return 0.0;
+}
+
+double draw_uniform(const entry *e)
+{
+    return ptk_random_uniform(e->random);
+}
+
+double draw_whole(const entry *e)
+{
+    return (double)ptk_random_below(e->random, (uint64_t)e->parameter);
+}
+
+double draw_some_nan(const entry *e)
+{
+    return e->row % 4 == 1 && e->col == e->row % e->cols ? NAN : ptk_random_normal(e->random);
+}
+
+int random_between(ptk_random *random, int low, int high)
+{
+    return low + (int)ptk_random_below(random, (uint64_t)high - (uint64_t)low + 1);
+}
+
+bool random_flag(ptk_random *random)
+{
+    return ptk_random_below(random, 2);
+}
+
+ptk_dtype random_type(ptk_random *random)
+{
+    return random_flag(random) ? PTK_BF16 : PTK_F32;
+}
+
+segment_list random_segments(ptk_random *random, int longest)
+{
+    const int count = random_between(random, 0, 4);
+    if (count == 0)
+        return (segment_list){1, {random_between(random, 1, longest)}, 1, false};
+    segment_list segments = {.count = count, .repeats = 1, .has_offsets = true};
+    for (int i = 0; i < count; i++)
+        segments.lengths[i] = random_between(random, 0, 4) ? random_between(random, 1, longest) : 0;
+    return segments;
+}

@@ -1,0 +1,149 @@
+#include "ops/linear/linear.h"
+#include "base/arithmetic.h"
+#include "conformance/reference/formulas.h"
+#include "conformance/reference/reference.h"
+
+enum { X = 1, WEIGHT, BIAS, RESIDUAL };
+enum { Y, SLOPE };
+
+#define LEAKY_SLOPE 0.01
+
+static real activate(ptk_activation activation, real z)
+{
+    switch (activation) {
+    case PTK_IDENTITY:
+        return z;
+    case PTK_ELU:
+        return elu(z);
+    case PTK_RELU:
+        return relu(z);
+    case PTK_RELU6:
+        return clamped(z, 0.0, 6.0);
+    case PTK_LEAKY_RELU:
+        return plus(relu(z), times(constant(LEAKY_SLOPE), clamped(z, -INFINITY, 0.0)));
+    case PTK_GELU:
+        return times(z, normal_cdf(z));
+    }
+    return exact(NAN);
+}
+
+/* A kernel may read it off the stored output. */
+static real slope_at(ptk_activation activation, real z, ptk_dtype y_type)
+{
+    switch (activation) {
+    case PTK_IDENTITY:
+        return exact(1.0);
+    case PTK_ELU:
+        return elu_slope(z, y_type);
+    case PTK_RELU:
+        return above(z, 0.0);
+    case PTK_RELU6:
+        return times(above(z, 0.0), above(negative(perhaps_stored_as(y_type, z)), -6.0));
+    case PTK_LEAKY_RELU:
+        return plus(above(z, 0.0), times(constant(LEAKY_SLOPE), one_minus(above(z, 0.0))));
+    case PTK_GELU: {
+        const real density = over(exponential(times(exact(-0.5), square(z))), constant(sqrt(2.0 * PTK_PI)));
+        return plus(normal_cdf(z), times(z, density));
+    }
+    }
+    return exact(NAN);
+}
+
+typedef struct layer {
+    const ptk_linear_attributes *attributes;
+    const tensor *x, *bias;
+    tensor weight; /* rounded to the type of x */
+    int64_t groups, inputs, outputs, y_cols;
+} layer;
+
+static layer open_layer(const reference_call *call)
+{
+    const ptk_linear_attributes *attributes = call->attributes;
+    layer l = {attributes, &call->in[X], &call->in[BIAS], call->in[WEIGHT], ptk_max(1, attributes->groups), 0, 0, 0};
+    const int64_t blocks = attributes->by_segment ? 1 : l.groups, count = l.weight.rows * l.weight.cols;
+    l.inputs = l.x->cols / blocks;
+    l.outputs = count / l.groups / l.inputs;
+    l.y_cols = blocks * l.outputs;
+    l.weight.values = new_reals(count);
+    for (int64_t i = 0; i < count; i++)
+        l.weight.values[i] = stored_as(l.x->type, call->in[WEIGHT].values[i]);
+    return l;
+}
+
+/* What one entry of y is made of. Past the last group that is nothing. */
+typedef struct neuron {
+    int64_t inputs, first_input;
+    int64_t first_weight, weight_step, bias;
+} neuron;
+
+static neuron find_neuron(const layer *l, int64_t segment, int64_t col)
+{
+    const int64_t block = col / l->outputs, output = col % l->outputs;
+    const int64_t group = l->attributes->by_segment ? segment : block, matrix = group * l->outputs * l->inputs;
+    const bool transposed = l->attributes->transposed;
+    return (neuron){
+        .inputs = group < l->groups ? l->inputs : 0,
+        .first_input = block * l->inputs,
+        .first_weight = matrix + (transposed ? output : output * l->inputs),
+        .weight_step = transposed ? l->outputs : 1,
+        .bias = group * l->outputs + output,
+    };
+}
+
+static real weigh_inputs(const layer *l, neuron n, int64_t row)
+{
+    sum z = {0};
+    for (int64_t k = 0; k < n.inputs; k++)
+        add(&z, times(at(l->x, row, n.first_input + k), l->weight.values[n.first_weight + k * n.weight_step]));
+    if (n.inputs && l->bias->values)
+        add(&z, at(l->bias, n.bias, 0));
+    return total(z);
+}
+
+static void forward(const reference_call *call)
+{
+    const layer l = open_layer(call);
+    const tensor *residual = &call->in[RESIDUAL];
+    FOR_ROWS (call, segment, row) {
+        for (int64_t col = 0; col < l.y_cols; col++) {
+            const real z = weigh_inputs(&l, find_neuron(&l, segment, col), row);
+            const real y = activate(l.attributes->activation, z);
+            put(&call->out[Y], row, col, residual->values ? plus(y, at(residual, row, col)) : y);
+            if (call->out[SLOPE].values)
+                put(&call->out[SLOPE], row, col, slope_at(l.attributes->activation, z, l.attributes->type));
+        }
+    }
+    free(l.weight.values);
+}
+
+static real gradient_before_activation(const layer *l, neuron n, int64_t row, real dy)
+{
+    const ptk_dtype type = l->attributes->type;
+    if (l->attributes->activation == PTK_IDENTITY)
+        return dy;
+    const real slope = slope_at(l->attributes->activation, weigh_inputs(l, n, row), type);
+    return perhaps_stored_as(type, times(dy, perhaps_stored_as(type, slope)));
+}
+
+static void backward(const reference_call *call)
+{
+    const layer l = open_layer(call);
+    FOR_ROWS (call, segment, row) {
+        for (int64_t col = 0; col < l.y_cols; col++) {
+            const neuron n = find_neuron(&l, segment, col);
+            const real dy = at(&call->dy, row, col), dz = gradient_before_activation(&l, n, row, dy);
+            const real operand = stored_as(l.x->type, dz);
+            add_gradient(&call->in[RESIDUAL], row, col, dy);
+            if (n.inputs)
+                add_gradient(l.bias, n.bias, 0, dz);
+            for (int64_t k = 0; k < n.inputs; k++) {
+                const int64_t weight = n.first_weight + k * n.weight_step;
+                add_gradient(l.x, row, n.first_input + k, times(operand, l.weight.values[weight]));
+                add(&l.weight.gradient[weight], times(operand, at(l.x, row, n.first_input + k)));
+            }
+        }
+    }
+    free(l.weight.values);
+}
+
+const reference reference_linear = {forward, backward};

@@ -1,0 +1,88 @@
+#include "ops/optimiser/optimiser.h"
+#include "conformance/reference/reference.h"
+
+enum { GRADIENTS = PTK_STEP_GRADIENTS, HYPER, TENSORS };
+enum { WEIGHTS = PTK_STEP_WEIGHTS, FIRST, SECOND };
+
+static real hyper(const reference_call *call, int setting)
+{
+    return at(&call->in[HYPER], setting, 0);
+}
+
+static real with_decay(const reference_call *call, int64_t i, real direction)
+{
+    return plus(direction, times(hyper(call, PTK_HYPER_DECAY), at(&call->out[WEIGHTS], i, 0)));
+}
+
+static void descend(const reference_call *call, int64_t i, real direction)
+{
+    const tensor *weights = &call->out[WEIGHTS];
+    put(weights, i, 0, minus(at(weights, i, 0), times(hyper(call, PTK_HYPER_RATE), direction)));
+}
+
+static void sgd(const reference_call *call)
+{
+    FOR_ROWS (call, chunk, i)
+        descend(call, i, with_decay(call, i, at(&call->in[GRADIENTS], i, 0)));
+}
+
+const reference reference_sgd = {.forward = sgd};
+
+/* moment = beta moment + (1 - beta) sample, where `share` is 1 - beta. */
+static real update_moment(const tensor *moments, int64_t i, real share, real sample)
+{
+    sum terms = {0};
+    add(&terms, at(moments, i, 0));
+    add(&terms, negative(times(share, at(moments, i, 0))));
+    add(&terms, times(share, sample));
+    put(moments, i, 0, total(terms));
+    return total(terms);
+}
+
+/* Updates both moments, and gives the direction of the step with its weight decay. */
+static real adam_direction(const reference_call *call, int64_t i, real gradient)
+{
+    const real first = update_moment(&call->out[FIRST], i, hyper(call, PTK_HYPER_FIRST_SHARE), gradient);
+    const real second = update_moment(&call->out[SECOND], i, hyper(call, PTK_HYPER_SECOND_SHARE), square(gradient));
+    const real mean = times(first, hyper(call, PTK_HYPER_FIRST_CORRECTION));
+    const real deviation = root(times(second, hyper(call, PTK_HYPER_SECOND_CORRECTION)));
+    return with_decay(call, i, over(mean, plus(deviation, hyper(call, PTK_HYPER_EPSILON))));
+}
+
+static void adamw(const reference_call *call)
+{
+    FOR_ROWS (call, chunk, i)
+        descend(call, i, adam_direction(call, i, at(&call->in[GRADIENTS], i, 0)));
+}
+
+const reference reference_adamw = {.forward = adamw};
+
+static real norm_of(const real *values, int64_t begin, int64_t end)
+{
+    sum squares = {0};
+    for (int64_t i = begin; i < end; i++)
+        add(&squares, square(values[i]));
+    return root(total(squares));
+}
+
+static void lamb(const reference_call *call)
+{
+    const tensor *gradients = &call->in[GRADIENTS], *tensors = &call->in[TENSORS];
+    const real clip = clamped(norm_of(gradients->values, 0, gradients->rows), 1.0, INFINITY);
+    real *directions = new_reals(gradients->rows);
+    FOR_ROWS (call, chunk, i)
+        directions[i] = adam_direction(call, i, over(at(gradients, i, 0), clip));
+
+    for (int64_t t = 0; t + 1 < tensors->rows; t++) {
+        const int64_t begin = call->offsets[index_at(tensors, t, 0)], end = call->offsets[index_at(tensors, t + 1, 0)];
+        const real weight = norm_of(call->out[WEIGHTS].values, begin, end), direction = norm_of(directions, begin, end);
+        const bool is_plain =
+            weight.value == 0.0 || direction.value == 0.0 || hyper(call, PTK_HYPER_DECAY).value == 0.0;
+        const real trust = is_plain ? exact(1.0) : over(weight, direction);
+        for (int64_t i = begin; i < end; i++)
+            descend(call, i, times(trust, directions[i]));
+    }
+    free(directions);
+}
+
+const reference reference_lamb = {.forward = lamb};

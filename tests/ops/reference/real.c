@@ -1,0 +1,105 @@
+#include "conformance/reference/real.h"
+
+#include <stdbool.h>
+
+real over(real a, real b)
+{
+    const double quotient = a.value / b.value, least_divisor = fmax(0.0, fabs(b.value) - b.error);
+    return inexact(quotient, (a.error + fabs(quotient) * b.error) / least_divisor, 1.0);
+}
+
+/* For a monotonic function, the ends of the argument's interval bound the result. */
+static real apply(double (*function)(double), real x, double lowest_argument, double ulps)
+{
+    const double value = function(x.value);
+    const double low = function(fmax(lowest_argument, x.value - x.error)), high = function(x.value + x.error);
+    return inexact(value, fmax(value - low, high - value), ulps);
+}
+
+real root(real x)
+{
+    return apply(sqrt, x, 0.0, 1.0);
+}
+
+/* A kernel may turn it into a power of 2, which rounds the argument once more. */
+real exponential(real x)
+{
+    return apply(exp, inexact(x.value, x.error, 1.0), -INFINITY, FUNCTION_ULPS);
+}
+
+real logarithm(real x)
+{
+    return apply(log, x, 0.0, FUNCTION_ULPS);
+}
+
+real hyperbolic_sine(real x)
+{
+    return apply(sinh, x, -INFINITY, FUNCTION_ULPS);
+}
+
+static double phi(double x)
+{
+    return 0.5 * erfc(-x / sqrt(2.0));
+}
+
+/* As (1 + erf) / 2 its error is absolute. OpenCL allows erf 16 units of ULP / 2, and the halving leaves 4 ULP. */
+real normal_cdf(real x)
+{
+    const real cdf = apply(phi, inexact(x.value, x.error, 1.0), -INFINITY, 1.0);
+    return (real){cdf.value, cdf.error + 4.0 * ULP};
+}
+
+static double clamp(double x, double low, double high)
+{
+    return x < low ? low : (x > high ? high : x);
+}
+
+real clamped(real x, double low, double high)
+{
+    const double value = clamp(x.value, low, high);
+    return (real){value,
+                  fmax(value - clamp(x.value - x.error, low, high), clamp(x.value + x.error, low, high) - value)};
+}
+
+real above(real x, double threshold)
+{
+    const bool undecided = (x.value - x.error > threshold) != (x.value + x.error > threshold);
+    return (real){x.value > threshold, undecided};
+}
+
+static double round_to_bf16(double x)
+{
+    enum { SIGNIFICAND_BITS = 8 };
+    int exponent;
+    const double significand = frexp(x, &exponent);
+    return isfinite(x) ? ldexp(nearbyint(significand * (1 << SIGNIFICAND_BITS)), exponent - SIGNIFICAND_BITS) : x;
+}
+
+static real between(double low, double high)
+{
+    return (real){0.5 * (low + high), 0.5 * (high - low)};
+}
+
+real stored_as(ptk_dtype type, real x)
+{
+    return type == PTK_BF16 ? between(round_to_bf16(x.value - x.error), round_to_bf16(x.value + x.error)) : x;
+}
+
+real perhaps_stored_as(ptk_dtype type, real x)
+{
+    const real stored = stored_as(type, x);
+    return (real){x.value, fmax(x.error, fabs(stored.value - x.value) + stored.error)};
+}
+
+/* n additions lose at most n roundings of the terms' magnitude. For long sums we take the smaller, probabilistic bound
+ * of Higham and Mary: 8 sqrt(n) half units, which fails with a probability below 2n exp(-32). */
+real total(sum terms)
+{
+    const double additions = terms.count > 0 ? (double)terms.count - 1.0 : 0.0;
+    return (real){terms.value, terms.error + fmin(additions, 4.0 * sqrt(additions)) * ULP * terms.magnitude};
+}
+
+real compensated_total(sum terms)
+{
+    return (real){terms.value, terms.error + 2.0 * ULP * terms.magnitude};
+}
