@@ -9,8 +9,8 @@ typedef struct recipe {
     int heads, head_size;
     ptk_dtype type;
     int pads; /* if not 0, there is a pad key, of which the segments have 0, 1 and this many in turn */
-    distribution q, kv;
     bool inference_only;
+    distribution q, kv;
 } recipe;
 
 static double draw_pad_count(const entry *e)

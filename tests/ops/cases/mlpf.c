@@ -8,8 +8,8 @@ typedef struct recipe {
     const char *purpose;
     segment_list segments;
     int features, classes;
-    distribution heads;
     bool odd_elements;
+    distribution heads;
 } recipe;
 
 /* An element, with pt and energy over several decades. With a parameter, some have one of the two at or below zero. */
