@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "backends/cpu/team.h"
 #include "backends/cpu/vector/functions.h"
 #include "backends/cpu/vector/pack.h"
 #include "backends/cpu/vector/tile.h"
@@ -37,12 +38,6 @@ static inline int64_t padded_head_size(const ptk_attention_args *a)
     return ptk_round_up(a->head_size, HEAD_STEP);
 }
 
-/* Room for the keys of a segment, in whole vectors and with a pad key. */
-static inline int64_t key_capacity(int64_t length, int64_t multiple)
-{
-    return ptk_round_up(length + multiple, LANES);
-}
-
 /* Takes `count` floats from the front of the scratch. */
 static inline float *take(float **scratch, int64_t count)
 {
@@ -50,16 +45,36 @@ static inline float *take(float **scratch, int64_t count)
     return *scratch - count;
 }
 
-/* Takes key_capacity * (2 padded head sizes + 1) floats, and fills the count up to a `multiple`. */
-#define gather_keys VECTOR_SYMBOL(gather_keys)
-head_keys gather_keys(const attention_inputs *in, const ptk_attention_args *a, int64_t segment, int64_t head,
-                      int64_t multiple, float **scratch);
+/* All keys and values, head by head. In the tensor a head's rows lie far apart and fall into a few cache sets. */
+typedef struct packed_keys {
+    attention_inputs in;
+    ptk_attention_args a;
+    int64_t multiple; /* each segment's count is filled up to this */
+    int64_t slots;    /* for the keys of one head */
+    float *keys, *values, *bias;
+    float *spare;
+} packed_keys;
+
+/* Packs them into the launch's shared scratch, and leaves `spare` more floats there for the caller. */
+#define pack_keys VECTOR_SYMBOL(pack_keys)
+ptk_status pack_keys(const ptk_cpu_call *call, const attention_inputs *in, int64_t multiple, int64_t spare,
+                     packed_keys *out);
+#define keys_of VECTOR_SYMBOL(keys_of)
+head_keys keys_of(const packed_keys *packed, int64_t segment, int64_t head);
 
 /* One head of up to QUERY_TILE rows of a tensor like q. */
 static inline matrix head_rows(const void *tensor, const ptk_attention_args *a, int64_t row, int64_t end, int64_t head)
 {
     return row_major(advance(tensor, a->type, row * a->width + head * a->head_size), a->type,
                      ptk_min(QUERY_TILE, end - row), a->head_size, a->width);
+}
+
+/* Fetches such rows while the tile before them is computed: no hardware prefetcher follows their stride. */
+static inline void prefetch_rows(matrix m)
+{
+    for (int64_t r = 0; r < m.rows; r++)
+        for (int64_t c = 0; c < m.cols; c += HEAD_STEP)
+            __builtin_prefetch(advance(m.data, m.type, r * m.row_step + c), 0, 2);
 }
 
 /* To and from the layout with queries across the lanes, [padded head size][QUERY_TILE]. `rows` is scratch of that size.
@@ -76,6 +91,35 @@ VECTOR_INLINE void score_tile(tile *t, const head_keys *head, int64_t first, con
         t->sums[r][v] = vec_set(head->bias[first + r]);
     tile_multiply(t, KEY_ROWS, QUERY_VECTORS, (tile_left){head->keys + first * head_size, head_size, 1}, queries,
                   QUERY_TILE, head_size, false);
+}
+
+/* weights[key][query] = 2^(score - references[query]), for `count` keys from `first` on. Gives their `totals`, unless
+ * that is NULL. The exponentials have a loop of their own, where they do not compete with a tile for registers. */
+VECTOR_INLINE void weigh_keys(float *weights, const head_keys *head, int64_t first, int64_t count, const float *queries,
+                              const vec *references, vec *totals, int64_t head_size)
+{
+    for (int64_t key = 0; key < count; key += KEY_ROWS) {
+        tile t;
+        score_tile(&t, head, first + key, queries, head_size);
+        FOR_TILE (r, KEY_ROWS, v, QUERY_VECTORS)
+            vec_store(weights + (key + r) * QUERY_TILE + v * LANES, t.sums[r][v] - references[v]);
+    }
+    for (int v = 0; v < QUERY_VECTORS; v++) {
+        vec total = vec_zero();
+        for (float *own = weights + v * LANES; own < weights + count * QUERY_TILE; own += KEY_ROWS * QUERY_TILE) {
+            vec x[KEY_ROWS];
+            PTK_UNROLL
+            for (int r = 0; r < KEY_ROWS; r++)
+                x[r] = vec_load(own + r * QUERY_TILE);
+            vec_exp2_each(x, KEY_ROWS);
+            PTK_UNROLL
+            for (int r = 0; r < KEY_ROWS; r++)
+                vec_store(own + r * QUERY_TILE, x[r]);
+            total += (x[0] + x[1]) + (x[2] + x[3]);
+        }
+        if (totals)
+            totals[v] = total;
+    }
 }
 
 /* sums[column][query] += rows[key][column] * weights[key][query], over `count` keys. */

@@ -20,12 +20,12 @@ typedef struct backward_job {
     const void *dy;
     void *dq, *dkv, *dpad_kv;
     ptk_attention_args a;
-    float *pad_parts; /* [segments][2 width] */
+    packed_keys packed; /* its spare floats hold each segment's part of the pad key's gradient */
 } backward_job;
 
 /* One tile of queries, and where its gradients go. */
 typedef struct query_tile {
-    float log_sums[QUERY_TILE], mean_gradients[QUERY_TILE];
+    vec log_sums[QUERY_VECTORS], mean_gradients[QUERY_VECTORS];
     float *q_across, *dy_across, *dq_across; /* [head size][QUERY_TILE] */
     float *q_rows, *dy_rows;                 /* [QUERY_TILE][head size] */
     float *weights, *dscores;                /* [KEY_BLOCK][QUERY_TILE] */
@@ -55,15 +55,11 @@ VECTOR_INLINE void differentiate_scores(const query_tile *q, const head_keys *he
                                         int64_t head_size)
 {
     float *weights = q->weights, *dscores = q->dscores;
+    weigh_keys(weights, head, first, count, q->q_across, q->log_sums, NULL, head_size);
     for (int64_t key = 0; key < count; key += KEY_ROWS) {
         tile t;
-        score_tile(&t, head, first + key, q->q_across, head_size);
         FOR_TILE (r, KEY_ROWS, v, QUERY_VECTORS)
-            vec_store(weights + (key + r) * QUERY_TILE + v * LANES,
-                      vec_exp2(t.sums[r][v] - vec_load(q->log_sums + v * LANES)));
-
-        FOR_TILE (r, KEY_ROWS, v, QUERY_VECTORS)
-            t.sums[r][v] = -vec_load(q->mean_gradients + v * LANES);
+            t.sums[r][v] = -q->mean_gradients[v];
         tile_multiply(&t, KEY_ROWS, QUERY_VECTORS, (tile_left){head->values + (first + key) * head_size, head_size, 1},
                       q->dy_across, QUERY_TILE, head_size, false);
         FOR_TILE (r, KEY_ROWS, v, QUERY_VECTORS) {
@@ -95,7 +91,7 @@ static void load_queries(query_tile *q, const backward_job *job, int64_t row, in
     spread_queries(q->q_across, queries, a);
     spread_queries(q->dy_across, dy, a);
     for (int64_t r = 0; r < QUERY_TILE; r++)
-        q->log_sums[r] = r < q->count ? LOG2_E * job->log_sums[(row + r) * a->heads + head] : 0.0f;
+        q->log_sums[r / LANES][r % LANES] = r < q->count ? LOG2_E * job->log_sums[(row + r) * a->heads + head] : 0.0f;
 
     /* The weighted mean of the weights' gradients is dy . y, and dq's place is free to hold y until then. */
     spread_queries(q->dq_across, head_rows(job->y, a, row, end, head), a);
@@ -105,8 +101,18 @@ static void load_queries(query_tile *q, const backward_job *job, int64_t row, in
             mean = vec_fma(vec_load(q->dy_across + at), vec_load(q->dq_across + at), mean);
             vec_store(q->dq_across + at, vec_zero());
         }
-        vec_store(q->mean_gradients + lane, mean);
+        q->mean_gradients[lane / LANES] = mean;
     }
+}
+
+/* Where this tile's results go, and what the next one reads. */
+static void prefetch_next(const backward_job *job, int64_t row, int64_t end, int64_t head)
+{
+    const void *const inputs[] = {job->in.q, job->y, job->dy};
+    if (job->dq)
+        prefetch_rows(head_rows(job->dq, &job->a, row, end, head));
+    for (int i = 0; i < PTK_COUNT(inputs) && row + QUERY_TILE < end; i++)
+        prefetch_rows(head_rows(inputs[i], &job->a, row + QUERY_TILE, end, head));
 }
 
 static void put_key(const query_tile *q, int64_t key, void *to, int32_t type, int64_t at, const ptk_attention_args *a,
@@ -125,7 +131,8 @@ static void differentiate_head(const void *context, int64_t task, float *scratch
     const ptk_attention_args *a = &job->a;
     const int64_t segment = task % a->rows.segments, head = task / a->rows.segments, head_size = padded_head_size(a);
     const ptk_span span = ptk_segment_span(job->in.offsets, a->rows, segment);
-    const int64_t length = span.end - span.begin, gradient_size = key_capacity(length, KEY_MULTIPLE) * head_size;
+    const head_keys keys = keys_of(&job->packed, segment, head);
+    const int64_t length = span.end - span.begin, gradient_size = keys.count * head_size;
     if (length == 0)
         return;
     query_tile q;
@@ -136,10 +143,9 @@ static void differentiate_head(const void *context, int64_t task, float *scratch
     q.dscores = take(&scratch, KEY_BLOCK * QUERY_TILE);
     q.dkeys = memset(take(&scratch, gradient_size), 0, (size_t)gradient_size * sizeof(float));
     q.dvalues = memset(take(&scratch, gradient_size), 0, (size_t)gradient_size * sizeof(float));
-    const head_keys keys = gather_keys(&job->in, a, segment, head, KEY_MULTIPLE, &scratch);
-
     for (int64_t row = span.begin; row < span.end; row += QUERY_TILE) {
         load_queries(&q, job, row, span.end, head);
+        prefetch_next(job, row, span.end, head);
         if (head_size == HEAD_STEP)
             differentiate_as(&q, &keys, HEAD_STEP);
         else
@@ -154,7 +160,7 @@ static void differentiate_head(const void *context, int64_t task, float *scratch
         put_key(&q, key, job->dkv, a->type, (span.begin + key) * 2 * a->width + head * a->head_size, a,
                 PTK_ACCUMULATES(*a, PTK_ATTENTION_KV));
     if (job->dpad_kv && job->in.pad_counts[segment] > 0)
-        put_key(&q, length, job->pad_parts, PTK_F32, segment * 2 * a->width + head * a->head_size, a, false);
+        put_key(&q, length, job->packed.spare, PTK_F32, segment * 2 * a->width + head * a->head_size, a, false);
 }
 
 static void add_pad_parts(const void *context, int64_t begin, int64_t end)
@@ -166,7 +172,7 @@ static void add_pad_parts(const void *context, int64_t begin, int64_t end)
         for (int64_t segment = 0; segment < a->rows.segments; segment++) {
             const ptk_span span = ptk_segment_span(job->in.offsets, a->rows, segment);
             if (span.end > span.begin && job->in.pad_counts[segment] > 0)
-                sum += vec_read(job->pad_parts, PTK_F32, segment * 2 * a->width + c, end - c);
+                sum += vec_read(job->packed.spare, PTK_F32, segment * 2 * a->width + c, end - c);
         }
         vec_put(job->dpad_kv, a->type, c, end - c, sum, PTK_ACCUMULATES(*a, PTK_ATTENTION_PAD_KV));
     }
@@ -178,9 +184,9 @@ VECTOR_KERNEL(attention_backward)
     PTK_BIND(job, call);
     const ptk_attention_args *a = &job.a;
     const int64_t head_size = padded_head_size(a), pad_size = job.dpad_kv ? 2 * a->width : 0;
-    const int64_t keys = key_capacity(longest_segment(job.in.offsets, a->rows), KEY_MULTIPLE);
-    const int64_t scratch = (5 * head_size + 2 * KEY_BLOCK) * QUERY_TILE + keys * (4 * head_size + 1);
-    PTK_TRY(ptk_shared_scratch(call, a->rows.segments * pad_size, &job.pad_parts));
+    const int64_t keys = longest_segment(job.in.offsets, a->rows) + KEY_MULTIPLE;
+    const int64_t scratch = (5 * head_size + 2 * KEY_BLOCK) * QUERY_TILE + 2 * keys * head_size;
+    PTK_TRY(pack_keys(call, &job.in, KEY_MULTIPLE, a->rows.segments * pad_size, &job.packed));
     PTK_TRY(ptk_run_tasks(call, a->rows.segments * a->heads, scratch, differentiate_head, &job));
     return ptk_run_ranges(call, pad_size, PTK_STREAM_GRAIN, add_pad_parts, &job);
 }

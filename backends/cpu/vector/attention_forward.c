@@ -6,8 +6,8 @@
 #include "backends/cpu/vector/slabs.h"
 
 enum {
-    KEY_BLOCK = 64,     /* its weights stay in L1 */
-    SLAB_QUERIES = 768, /* enough to pay for gathering the keys */
+    KEY_BLOCK = 64, /* its weights stay in L1 */
+    SLAB_QUERIES = 384,
 };
 _Static_assert(SLAB_QUERIES % QUERY_TILE == 0 && KEY_BLOCK % KEY_ROWS == 0, "tiles fill slabs and blocks");
 #define MAX_BLOCK_WEIGHT 0x1p32f
@@ -18,6 +18,7 @@ typedef struct forward_job {
     float *log_sums;
     ptk_attention_args a;
     slabs slabs;
+    packed_keys packed;
 } forward_job;
 
 /* The state of one tile of queries. */
@@ -50,18 +51,7 @@ static void raise_references(softmax *s, const head_keys *head, int64_t first, i
 VECTOR_INLINE bool weigh_block(const softmax *s, const head_keys *head, int64_t first, int64_t count, int64_t head_size,
                                vec totals[QUERY_VECTORS])
 {
-    float *weights = s->weights;
-    for (int v = 0; v < QUERY_VECTORS; v++)
-        totals[v] = vec_zero();
-    for (int64_t key = 0; key < count; key += KEY_ROWS) {
-        tile t;
-        score_tile(&t, head, first + key, s->queries, head_size);
-        FOR_TILE (r, KEY_ROWS, v, QUERY_VECTORS) {
-            const vec weight = vec_exp2(t.sums[r][v] - s->reference[v]);
-            vec_store(weights + (key + r) * QUERY_TILE + v * LANES, weight);
-            totals[v] += weight;
-        }
-    }
+    weigh_keys(s->weights, head, first, count, s->queries, s->reference, totals, head_size);
     bool in_range = true;
     for (int v = 0; v < QUERY_VECTORS; v++)
         in_range &= !vec_any_less(vec_set(MAX_BLOCK_WEIGHT), totals[v]);
@@ -118,12 +108,15 @@ static void attend_slab(const void *context, int64_t task, float *scratch)
     softmax s = {.queries = queries};
     s.sums = take(&scratch, head_size * QUERY_TILE);
     s.weights = take(&scratch, KEY_BLOCK * QUERY_TILE);
-    const head_keys keys = gather_keys(&job->in, a, own.group, head, KEY_ROWS, &scratch);
+    const head_keys keys = keys_of(&job->packed, own.group, head);
 
     for (int64_t row = own.begin, end = own.begin + own.rows; row < end; row += QUERY_TILE) {
         const matrix y = head_rows(job->y, a, row, end, head);
         float log_sums[QUERY_TILE];
         spread_queries(queries, head_rows(job->in.q, a, row, end, head), a);
+        prefetch_rows(y);
+        if (row + QUERY_TILE < end)
+            prefetch_rows(head_rows(job->in.q, a, row + QUERY_TILE, end, head));
         attend(&s, &keys, head_size, log_sums);
         put_queries(y, s.sums, queries, a, false);
         for (int64_t r = 0; r < y.rows; r++)
@@ -136,8 +129,7 @@ VECTOR_KERNEL(attention_forward)
     forward_job job;
     PTK_BIND(job, call);
     job.slabs = slabs_of_segments(job.in.offsets, job.a.rows, SLAB_QUERIES);
-    const int64_t head_size = padded_head_size(&job.a);
-    const int64_t keys = key_capacity(longest_segment(job.in.offsets, job.a.rows), KEY_ROWS);
-    const int64_t scratch = (2 * head_size + KEY_BLOCK) * QUERY_TILE + keys * (2 * head_size + 1);
+    PTK_TRY(pack_keys(call, &job.in, KEY_ROWS, 0, &job.packed));
+    const int64_t scratch = (2 * padded_head_size(&job.a) + KEY_BLOCK) * QUERY_TILE;
     return ptk_run_tasks(call, count_slabs(&job.slabs) * job.a.heads, scratch, attend_slab, &job);
 }

@@ -1,39 +1,75 @@
 /* Moves one head between the tensors and the layouts of attention.h. */
 #include "backends/cpu/vector/attention.h"
 
-#define FILLER_BIAS (-1e30f)
+#include "backends/cpu/vector/slabs.h"
 
-static void copy_key(const head_keys *to, int64_t key, const void *from, int64_t columns, const ptk_attention_args *a)
+#define FILLER_BIAS (-1e30f)
+enum { SLAB_KEYS = 32 };
+
+static int32_t count_pads(const packed_keys *packed, int64_t segment)
 {
-    const int64_t padded = padded_head_size(a);
-    for (int64_t c = 0; c < padded; c += LANES) {
-        vec_store(to->keys + key * padded + c, vec_read(from, a->type, c, columns - c) * (a->scale * LOG2_E));
-        vec_store(to->values + key * padded + c, vec_read(from, a->type, a->width + c, columns - c));
-    }
+    return packed->in.pad_kv ? packed->in.pad_counts[segment] : 0;
 }
 
-head_keys gather_keys(const attention_inputs *in, const ptk_attention_args *a, int64_t segment, int64_t head,
-                      int64_t multiple, float **scratch)
+head_keys keys_of(const packed_keys *packed, int64_t segment, int64_t head)
 {
-    const ptk_span span = ptk_segment_span(in->offsets, a->rows, segment);
-    const int64_t length = span.end - span.begin, capacity = key_capacity(length, multiple);
-    const int32_t pads = in->pad_kv ? in->pad_counts[segment] : 0;
-    head_keys own = {.count = ptk_round_up(length + (pads > 0), multiple)};
-    own.keys = take(scratch, capacity * padded_head_size(a));
-    own.values = take(scratch, capacity * padded_head_size(a));
-    own.bias = take(scratch, capacity);
+    const ptk_span span = ptk_segment_span(packed->in.offsets, packed->a.rows, segment);
+    const int64_t slot = span.begin + segment * packed->multiple;
+    const int64_t at = (head * packed->slots + slot) * padded_head_size(&packed->a);
+    const int64_t count = span.end - span.begin + (count_pads(packed, segment) > 0);
+    return (head_keys){packed->keys + at, packed->values + at, packed->bias + slot,
+                       ptk_round_up(count, packed->multiple)};
+}
 
-    for (int64_t key = 0; key < length; key++) {
-        copy_key(&own, key, advance(in->kv, a->type, (span.begin + key) * 2 * a->width + head * a->head_size),
-                 a->head_size, a);
-        own.bias[key] = 0.0f;
+/* All heads of one row of keys and values. Without `from`, zeros. */
+static void pack_row(const packed_keys *packed, const head_keys *first_head, int64_t key, const void *from, float bias)
+{
+    const ptk_attention_args a = packed->a;
+    const int64_t padded = padded_head_size(&a), columns = from ? a.head_size : 0, head_stride = packed->slots * padded;
+    float *keys = first_head->keys + key * padded, *values = first_head->values + key * padded;
+    for (int64_t head = 0; head < a.heads; head++) {
+        for (int64_t c = 0; c < padded; c += LANES) {
+            const int64_t at = head * a.head_size + c, to = head * head_stride + c;
+            vec_store(keys + to, vec_read(from, a.type, at, columns - c) * (a.scale * LOG2_E));
+            vec_store(values + to, vec_read(from, a.type, a.width + at, columns - c));
+        }
     }
-    for (int64_t key = length; key < own.count; key++) {
-        const bool is_pad = key == length && pads > 0;
-        copy_key(&own, key, advance(in->pad_kv, a->type, head * a->head_size), is_pad ? a->head_size : 0, a);
-        own.bias[key] = is_pad ? log2f((float)pads) : FILLER_BIAS;
-    }
-    return own;
+    first_head->bias[key] = bias;
+}
+
+static void pack_slab(const void *context, int64_t task, float *scratch)
+{
+    (void)scratch;
+    const packed_keys *packed = context;
+    const ptk_attention_args *a = &packed->a;
+    const slabs all = slabs_of_segments(packed->in.offsets, a->rows, SLAB_KEYS);
+    const slab own = find_slab(&all, task);
+    const ptk_span span = ptk_segment_span(packed->in.offsets, a->rows, own.group);
+    const head_keys first_head = keys_of(packed, own.group, 0);
+    for (int64_t row = own.begin; row < own.begin + own.rows; row++)
+        pack_row(packed, &first_head, row - span.begin, advance(packed->in.kv, a->type, row * 2 * a->width), 0.0f);
+    if (own.rows == 0 || own.begin + own.rows < span.end)
+        return;
+    int64_t key = span.end - span.begin;
+    if (count_pads(packed, own.group) > 0)
+        pack_row(packed, &first_head, key++, packed->in.pad_kv, log2f((float)count_pads(packed, own.group)));
+    for (; key < first_head.count; key++)
+        pack_row(packed, &first_head, key, NULL, FILLER_BIAS);
+}
+
+ptk_status pack_keys(const ptk_cpu_call *call, const attention_inputs *in, int64_t multiple, int64_t spare,
+                     packed_keys *out)
+{
+    const ptk_attention_args *a = call->args;
+    /* An odd count puts the heads into different cache sets. */
+    const int64_t slots = (ptk_live_rows(in->offsets, a->rows) + a->rows.segments * multiple) | 1;
+    const int64_t size = a->heads * slots * padded_head_size(a);
+    float *scratch;
+    PTK_TRY(ptk_shared_scratch(call, 2 * size + slots + spare, &scratch));
+    *out = (packed_keys){
+        *in, *a, multiple, slots, scratch, scratch + size, scratch + 2 * size, scratch + 2 * size + slots};
+    const slabs all = slabs_of_segments(in->offsets, a->rows, SLAB_KEYS);
+    return ptk_run_tasks(call, count_slabs(&all), 0, pack_slab, out);
 }
 
 void spread_queries(float *across, matrix from, const ptk_attention_args *a)

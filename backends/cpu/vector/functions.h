@@ -7,20 +7,35 @@
 #define LOG2_E 1.44269504f
 #define LN_2 0.693147181f
 
-/* (2^f - 1) / f for |f| <= 1/2. With it, 2^f has a relative error of about 2e-7. */
-VECTOR_INLINE vec vec_exp2_quotient(vec f)
+enum { MAX_EXP2_VECTORS = 8 };
+
+/* 2^x in place, for finite x, with a relative error of about 2e-7. One exponential is a long chain of dependent
+ * instructions, so several go in step to keep the pipes full. */
+VECTOR_INLINE void vec_exp2_each(vec *x, int count)
 {
-    vec p = vec_fma(vec_set(1.32647272e-3f), f, vec_set(9.67151281e-3f));
-    p = vec_fma(p, f, vec_set(5.55073374e-2f));
-    p = vec_fma(p, f, vec_set(2.40222421e-1f));
-    return vec_fma(p, f, vec_set(6.93146978e-1f));
+    /* Minimax on [-1/2, 1/2], highest power first. */
+    static const float POLYNOMIAL[] = {1.32647272e-3f, 9.67151281e-3f, 5.55073374e-2f,
+                                       2.40222421e-1f, 6.93146978e-1f, 1.0f};
+    vec whole[MAX_EXP2_VECTORS], power[MAX_EXP2_VECTORS];
+    PTK_UNROLL
+    for (int i = 0; i < count; i++) {
+        whole[i] = vec_round(x[i]);
+        power[i] = vec_set(POLYNOMIAL[0]);
+    }
+    PTK_UNROLL
+    for (int i = 0; i < count; i++)
+        x[i] -= whole[i];
+    FOR_TILE (term, PTK_COUNT(POLYNOMIAL) - 1, i, count)
+        power[i] = vec_fma(power[i], x[i], vec_set(POLYNOMIAL[term + 1]));
+    PTK_UNROLL
+    for (int i = 0; i < count; i++)
+        x[i] = vec_times_power_of_2(power[i], whole[i]);
 }
 
-/* For finite x. */
 VECTOR_INLINE vec vec_exp2(vec x)
 {
-    const vec whole = vec_round(x), f = x - whole;
-    return vec_times_power_of_2(vec_fma(vec_exp2_quotient(f), f, vec_set(1.0f)), whole);
+    vec_exp2_each(&x, 1);
+    return x;
 }
 
 VECTOR_INLINE vec vec_exp(vec x)

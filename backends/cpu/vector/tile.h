@@ -10,12 +10,6 @@ typedef struct tile {
     vec sums[MAX_TILE_ROWS][MAX_TILE_VECTORS];
 } tile;
 
-#define FOR_TILE(r, rows, v, vectors) \
-    PTK_UNROLL                        \
-    for (int r = 0; r < (rows); r++)  \
-        PTK_UNROLL                    \
-    for (int v = 0; v < (vectors); v++)
-
 /* Entry (r, k) of the left operand is data[r * row_step + k * depth_step]. */
 typedef struct tile_left {
     const void *data;

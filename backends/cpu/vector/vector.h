@@ -27,6 +27,15 @@
 #define PTK_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/* Two unrolled loops. */
+// NOLINTBEGIN(bugprone-macro-parentheses): r and v are declared
+#define FOR_TILE(r, rows, v, vectors) \
+    PTK_UNROLL                        \
+    for (int r = 0; r < (rows); r++)  \
+        PTK_UNROLL                    \
+    for (int v = 0; v < (vectors); v++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 #include PTK_ISA_HEADER
 
 #ifndef VECTOR_HAS_PAIRS
