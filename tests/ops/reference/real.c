@@ -91,8 +91,8 @@ real perhaps_stored_as(ptk_dtype type, real x)
     return (real){x.value, fmax(x.error, fabs(stored.value - x.value) + stored.error)};
 }
 
-/* n additions lose at most n roundings of the terms' magnitude. For long sums we take the smaller, probabilistic bound
- * of Higham and Mary: 8 sqrt(n) half units, which fails with a probability below 2n exp(-32). */
+/* n additions lose at most n roundings of the terms' magnitude. For long sums we take the roundings as independent:
+ * they then exceed 8 sqrt(n) half units with a probability below 2n exp(-32). */
 real total(sum terms)
 {
     const double additions = terms.count > 0 ? (double)terms.count - 1.0 : 0.0;
