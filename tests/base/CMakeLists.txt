@@ -1,2 +1,3 @@
 ptk_add_test(random)
+ptk_add_test(spelling)
 ptk_add_test(status)

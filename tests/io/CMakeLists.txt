@@ -9,7 +9,7 @@ add_library(ptk_test_writers STATIC array_record_writer.c test_buffer.c)
 target_link_libraries(ptk_test_writers PUBLIC ptk_io PRIVATE ptk::zstd)
 target_include_directories(ptk_test_writers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
-foreach(name array_record file highway_hash json protobuf safetensors tf_example tfds_folder)
+foreach(name array_record file highway_hash json protobuf safetensors settings tf_example tfds_folder)
   ptk_add_test(${name} USES ptk_test_files ptk_test_writers)
 endforeach()
 
