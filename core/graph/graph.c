@@ -49,8 +49,12 @@ ptk_tensor *ptk_graph_input(ptk_graph *graph, ptk_shape shape, ptk_tensor *offse
 static int find_or_declare(ptk_graph *graph, const ptk_parameter *parameter)
 {
     const int found = ptk_parameters_find(graph->parameters, parameter->name);
-    if (found < 0 && graph->status == PTK_OK)
+    if (graph->status != PTK_OK)
+        return found;
+    if (found < 0)
         graph->status = ptk_parameters_declare(graph->parameters, parameter);
+    else if (ptk_shape_count(&graph->parameters->list[found].shape) != ptk_shape_count(&parameter->shape))
+        graph->status = ptk_fail(PTK_ERR_ARGUMENT, "parameter %s was declared with another size", parameter->name);
     return found < 0 ? graph->parameters->count - 1 : found;
 }
 

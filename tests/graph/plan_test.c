@@ -1,0 +1,210 @@
+/* Reverse mode and the memory plan, on random graphs of smooth operators. */
+#include "backends/cpu/backend.h"
+#include "base/random.h"
+#include "graph/plan.h"
+#include "hal/backend.h"
+#include "ops/gate/gate.h"
+#include "ops/linear/linear.h"
+#include "ops/norm/norm.h"
+#include "test_queue.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ROWS = 5, COLS = 4, MAX_NODES = 40, WEIGHT_NAMES = 4 };
+
+typedef struct network {
+    ptk_queue *queue;
+    ptk_random random;
+    ptk_parameters parameters;
+    ptk_graph graph;
+    ptk_tensor *tensors[MAX_NODES + 1]; /* the input, then each node's output */
+    int count;
+    ptk_plan *plan;
+} network;
+
+static int draw_below(network *n, int bound)
+{
+    return (int)ptk_random_below(&n->random, (uint64_t)bound);
+}
+
+/* Few names, so that nodes share weights, and a row of one may be the gain of another. */
+static ptk_tensor *any_weight(network *n, int64_t rows)
+{
+    ptk_parameter weight = {.shape = ptk_matrix(PTK_F32, COLS + 1, COLS), .initialiser = {PTK_INIT_UNIFORM, 0.6}};
+    snprintf(weight.name, sizeof weight.name, "w%d", draw_below(n, WEIGHT_NAMES));
+    const ptk_tensor *whole = ptk_graph_parameter(&n->graph, &weight);
+    return ptk_graph_view(&n->graph, whole, (int64_t)COLS * draw_below(n, 2), rows, COLS);
+}
+
+static ptk_tensor *add_linear(network *n, ptk_tensor *x, ptk_tensor *residual)
+{
+    const ptk_linear_attributes attributes = {.activation = draw_below(n, 2) ? PTK_GELU : PTK_IDENTITY};
+    return PTK_APPLY(&n->graph, ptk_op_linear, &attributes, NULL, x, any_weight(n, COLS), NULL, residual);
+}
+
+/* Any earlier tensor may be an input, which gives fan-out, chains of residuals and branches that lead nowhere. */
+static ptk_tensor *add_any_node(network *n)
+{
+    const int first = draw_below(n, n->count), second = (first + 1 + draw_below(n, n->count - 1)) % n->count;
+    ptk_tensor *x = n->tensors[first], *other = n->tensors[second], *last = n->tensors[n->count - 1];
+    const ptk_norm_attributes norm = {.epsilon = 1, .centred = true};
+    switch (draw_below(n, 5)) {
+    case 0:
+        return PTK_APPLY(&n->graph, ptk_op_silu_gate, NULL, NULL, x, other);
+    case 1:
+        return PTK_APPLY(&n->graph, ptk_op_norm, &norm, NULL, last, any_weight(n, 1));
+    case 2:
+        return add_linear(n, x, other);
+    default:
+        return add_linear(n, x == last ? other : x, last);
+    }
+}
+
+static ptk_tensor *add_next_in_chain(network *n)
+{
+    return add_linear(n, n->tensors[n->count - 1], NULL);
+}
+
+/* The objective is the sum of the last tensor. */
+static void build(network *n, uint64_t seed, int nodes, ptk_tensor *add_node(network *), bool training)
+{
+    n->random = ptk_random_stream(seed, 0);
+    ptk_graph_start(&n->graph, &n->parameters, training);
+    n->tensors[n->count++] = ptk_graph_input(&n->graph, ptk_matrix(PTK_F32, ROWS, COLS), NULL);
+    for (; n->count <= nodes; n->count++)
+        n->tensors[n->count] = n->count == 1 ? add_next_in_chain(n) : add_node(n);
+    assert_ok(ptk_parameters_place(&n->parameters, ptk_queue_device(n->queue)));
+    assert_ok(ptk_parameters_initialise(&n->parameters, n->queue, seed));
+    assert_ok(ptk_plan_create(&n->graph, ptk_tensor_keep(n->tensors[nodes], "objective"), n->queue, &n->plan));
+    float *x = ptk_plan_input(n->plan, n->tensors[0]);
+    for (int i = 0; i < ROWS * COLS; i++)
+        x[i] = (float)(2 * ptk_random_uniform(&n->random) - 1);
+}
+
+static void release(network *n)
+{
+    ptk_plan_destroy(n->plan);
+    ptk_graph_release(&n->graph);
+    ptk_parameters_release(&n->parameters);
+}
+
+static double run(const network *n)
+{
+    float y[ROWS * COLS];
+    assert_ok(ptk_plan_run(n->plan, NULL));
+    assert_ok(ptk_plan_read(n->plan, n->tensors[n->count - 1], ROWS, y));
+    double sum = 0;
+    for (int i = 0; i < ROWS * COLS; i++)
+        sum += y[i];
+    return sum;
+}
+
+static double run_with(const network *n, int64_t place, float value)
+{
+    assert_ok(
+        ptk_upload(n->queue, (ptk_view){n->parameters.values, (size_t)place * sizeof value}, &value, sizeof value));
+    return run(n);
+}
+
+/* Of fourth order, so that the step can be large against float32's rounding. It leaves the weight as it was. */
+static double finite_difference(const network *n, int64_t place, float value)
+{
+    const float h = 1.0f / 64;
+    const double near = run_with(n, place, value + h) - run_with(n, place, value - h);
+    const double far = run_with(n, place, value + 2 * h) - run_with(n, place, value - 2 * h);
+    run_with(n, place, value);
+    return (8 * near - far) / (12 * h);
+}
+
+static void gradients_match_finite_differences_and_repeat(void **state)
+{
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        network n = {.queue = *state};
+        build(&n, seed, 1 + (int)(seed % 10), add_any_node, true);
+        run(&n);
+        const int64_t count = n.parameters.trainable_floats;
+        float *weights = test_download(n.queue, n.parameters.values, count);
+        float *gradients = test_download(n.queue, n.parameters.gradients, count);
+        double scale = 1;
+        for (int64_t i = 0; i < count; i++)
+            scale = fmax(scale, fabsf(gradients[i]));
+        for (int64_t i = 0; i < count; i++)
+            assert_near(gradients[i], finite_difference(&n, i, weights[i]), 5e-4 * scale);
+
+        float *again = test_download(n.queue, n.parameters.gradients, count);
+        assert_memory_equal(again, gradients, (size_t)count * sizeof(float));
+        free(again);
+        free(gradients);
+        free(weights);
+        release(&n);
+    }
+}
+
+static size_t measure_chain(ptk_queue *queue, int nodes, bool training)
+{
+    network n = {.queue = queue};
+    build(&n, 0, nodes, add_next_in_chain, training);
+    const size_t bytes = ptk_plan_bytes(n.plan);
+    release(&n);
+    return bytes;
+}
+
+static void only_training_needs_memory_that_grows_with_depth(void **state)
+{
+    assert_int_equal(measure_chain(*state, MAX_NODES, false), measure_chain(*state, 4, false));
+    assert_true(measure_chain(*state, MAX_NODES, true) > measure_chain(*state, 4, true));
+}
+
+static void a_run_takes_its_inputs_before_the_host_changes_them(void **state)
+{
+    network n = {.queue = *state};
+    build(&n, 0, 3, add_next_in_chain, false);
+    float want[ROWS * COLS], got[ROWS * COLS];
+    run(&n);
+    assert_ok(ptk_plan_read(n.plan, n.tensors[3], ROWS, want));
+    assert_ok(ptk_plan_run(n.plan, NULL));
+    assert_ok(ptk_plan_await_inputs(n.plan));
+    *(float *)ptk_plan_input(n.plan, n.tensors[0]) = NAN;
+    assert_ok(ptk_plan_read(n.plan, n.tensors[3], ROWS, got));
+    assert_memory_equal(got, want, sizeof want);
+    assert_fails(ptk_plan_read(n.plan, n.tensors[2], ROWS, got), PTK_ERR_ARGUMENT, "not kept");
+    assert_fails(ptk_plan_read(n.plan, n.tensors[3], ROWS + 1, got), PTK_ERR_ARGUMENT, "fewer rows");
+    release(&n);
+}
+
+static int allocations;
+
+static ptk_status count_allocation(ptk_buffer *buffer)
+{
+    allocations++;
+    return ptk_backend_cpu.allocate(buffer);
+}
+
+static void a_step_allocates_no_device_memory(void **state)
+{
+    (void)state;
+    ptk_backend counting = ptk_backend_cpu;
+    counting.allocate = count_allocation;
+    network n = {.queue = test_queue_open(&counting)};
+    build(&n, 1, MAX_NODES, add_any_node, true);
+    const int before = allocations;
+    run(&n);
+    run(&n);
+    assert_true(before > 0);
+    assert_int_equal(allocations, before);
+    release(&n);
+    test_queue_close(n.queue);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gradients_match_finite_differences_and_repeat),
+        cmocka_unit_test(only_training_needs_memory_that_grows_with_depth),
+        cmocka_unit_test(a_run_takes_its_inputs_before_the_host_changes_them),
+        cmocka_unit_test(a_step_allocates_no_device_memory),
+    };
+    return cmocka_run_group_tests(tests, test_queue_set_up, test_queue_tear_down);
+}
