@@ -11,12 +11,14 @@ static off_t measure_kept_lines(FILE *file, int64_t last_step)
     char *text = NULL;
     size_t capacity = 0;
     off_t kept = 0;
-    for (ssize_t length; (length = getline(&text, &capacity, file)) > 0 && text[length - 1] == '\n'; kept += length) {
-        json_t *line = json_loads(text, 0, NULL);
-        const int64_t step = json_integer_value(json_object_get(line, "step"));
-        json_decref(line);
-        if (step > last_step || last_step == 0)
+    for (int64_t step = 0; step < last_step;) {
+        const ssize_t length = getline(&text, &capacity, file);
+        if (length <= 0 || text[length - 1] != '\n')
             break;
+        json_t *line = json_loads(text, 0, NULL);
+        step = json_integer_value(json_object_get(line, "step"));
+        json_decref(line);
+        kept += step <= last_step ? length : 0;
     }
     free(text);
     return kept;

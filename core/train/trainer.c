@@ -113,16 +113,20 @@ static ptk_status measure_validation_loss(trainer *t, ptk_loss *merged, bool *co
     return status;
 }
 
+static ptk_status follow_up_checkpoint(const trainer *t)
+{
+    PTK_TRY(ptk_checkpoint_save_weights(ptk_run_path(t->job->folder, PTK_RUN_WEIGHTS).text, &t->state));
+    return ptk_run_prune(t->job->folder, t->state.step, t->recipe->keep_checkpoints);
+}
+
 /* The checkpoint comes first: the other files can be made again from it. */
 static ptk_status save_checkpoint(trainer *t)
 {
-    const char *folder = t->job->folder;
     PTK_TRY(ptk_metrics_sync(&t->metrics));
-    PTK_TRY(ptk_checkpoint_save(ptk_run_checkpoint_path(folder, t->state.step).text, &t->state));
+    PTK_TRY(ptk_checkpoint_save(ptk_run_checkpoint_path(t->job->folder, t->state.step).text, &t->state));
     t->saved_step = t->state.step;
     t->has_unsaved_progress = false;
-    PTK_TRY(ptk_checkpoint_save_weights(ptk_run_path(folder, PTK_RUN_WEIGHTS).text, &t->state));
-    return ptk_run_prune(folder, t->state.step, t->recipe->keep_checkpoints);
+    return follow_up_checkpoint(t);
 }
 
 static bool is_due(int64_t step, int64_t interval)
@@ -220,8 +224,7 @@ static ptk_status find_starting_point(trainer *t)
                         "--steps is the run's total",
                         folder, t->state.step, t->recipe->num_steps);
     note(t, "resuming after step %" PRId64, t->state.step);
-    /* A kill may have come between the checkpoint and this file. */
-    return ptk_checkpoint_save_weights(ptk_run_path(folder, PTK_RUN_WEIGHTS).text, &t->state);
+    return follow_up_checkpoint(t); /* a kill may have come before that was done */
 }
 
 static ptk_status set_up(trainer *t)

@@ -1,0 +1,139 @@
+#include "fake_model.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { WEIGHTS = 16 };
+
+typedef struct fake_model {
+    fake_run *run;
+    ptk_parameters parameters;
+    atomic_int stop;
+} fake_model;
+
+typedef struct fake_batch {
+    int64_t count, samples[FAKE_SAMPLES];
+} fake_batch;
+
+static ptk_status load(void *self, bool validation, const int64_t *samples, int64_t count, void **storage)
+{
+    (void)self, (void)validation;
+    fake_batch *batch = *storage;
+    if (!batch)
+        PTK_TRY(PTK_ALLOCATE(batch, 1));
+    *storage = batch;
+    batch->count = count;
+    memcpy(batch->samples, samples, (size_t)count * sizeof *samples);
+    return PTK_OK;
+}
+
+static double fit(const fake_batch *batch, const float weights[WEIGHTS], float gradients[WEIGHTS])
+{
+    double loss = 0;
+    for (int64_t s = 0; s < batch->count; s++) {
+        for (int w = 0; w < WEIGHTS; w++) {
+            const double miss = weights[w] - (w + sin((double)batch->samples[s]));
+            loss += miss * miss / (double)batch->count;
+            gradients[w] += (float)(2 * miss / (double)batch->count);
+        }
+    }
+    return loss;
+}
+
+static ptk_status evaluate(void *self, const void *storage, bool training, ptk_loss *loss)
+{
+    fake_model *model = self;
+    fake_run *run = model->run;
+    const fake_batch *batch = storage;
+    const int64_t now = ++run->evaluations;
+    if (now == run->bad_input_at)
+        return ptk_fail(PTK_ERR_INPUT, "a sample is damaged");
+    if (now == run->signal_at)
+        atomic_store(&model->stop, 1);
+
+    float weights[WEIGHTS], gradients[WEIGHTS] = {now == run->nan_gradient_at ? NAN : 0};
+    PTK_TRY(ptk_download(run->queue, weights, (ptk_view){model->parameters.values, 0}, sizeof weights));
+    *loss = (ptk_loss){{fit(batch, weights, gradients)}, {(double)batch->count}, batch->count};
+    if (!training && run->validation_losses)
+        loss->terms[0] = run->validation_losses[run->validation_batches];
+    if (now == run->nan_loss_at)
+        loss->terms[0] = NAN;
+    if (!training) {
+        run->validation_batches++;
+        return PTK_OK;
+    }
+    for (int64_t s = 0; s < batch->count; s++)
+        run->visits[batch->samples[s]]++;
+    return ptk_upload(run->queue, (ptk_view){model->parameters.gradients, 0}, gradients, sizeof gradients);
+}
+
+static void keep_note(void *self, const char *text)
+{
+    fake_run *run = self;
+    run->notes = test_text("%s%s\n", run->notes, text);
+}
+
+static void check_line(void *self, const json_t *line)
+{
+    (void)self;
+    assert_true(test_number(line, "loss") == test_number(line, "squares"));
+}
+
+fake_run fake_run_on(ptk_queue *queue)
+{
+    fake_run run = {
+        .queue = queue, .folder = test_scratch_path("run"), .recipe = ptk_default_recipe, .stop_at = -1, .notes = ""};
+    run.recipe.num_steps = 12;
+    run.recipe.batch_size = 4;
+    run.recipe.lr = 0.05;
+    run.recipe.val_freq = 4;
+    run.recipe.checkpoint_freq = 3;
+    return run;
+}
+
+static void declare_weights(fake_model *model)
+{
+    const ptk_shape shape = ptk_matrix(PTK_F32, WEIGHTS, 1);
+    const ptk_parameter declared[] = {
+        {.name = "fitted", .shape = shape, .initialiser = {PTK_INIT_NORMAL, 1}},
+        {.name = "frozen", .shape = shape, .initialiser = {PTK_INIT_NORMAL, 1}, .frozen = true},
+    };
+    for (int p = 0; p < PTK_COUNT(declared); p++)
+        assert_ok(ptk_parameters_declare(&model->parameters, &declared[p]));
+    assert_ok(ptk_parameters_place(&model->parameters, ptk_queue_device(model->run->queue)));
+}
+
+ptk_status fake_train(fake_run *run, ptk_run_mode mode)
+{
+    fake_model model = {.run = run};
+    declare_weights(&model);
+    json_t *metadata = json_object(), *description = json_pack("{s:s, s:{}}", "workload", "fake", "settings");
+    const ptk_trainable trainable = {
+        .self = &model,
+        .queue = run->queue,
+        .parameters = &model.parameters,
+        .metadata = metadata,
+        .term_names = (const char *const[]){"squares", NULL},
+        .size_name = "samples",
+        .training_samples = FAKE_SAMPLES,
+        .validation_samples = FAKE_VALIDATION_SAMPLES,
+        .load = load,
+        .release = free,
+        .evaluate = evaluate,
+    };
+    const ptk_training_job job = {
+        .folder = run->folder,
+        .mode = mode,
+        .description = description,
+        .recipe = &run->recipe,
+        .stop_at = run->stop_at,
+        .observer = {run, keep_note, check_line, &model.stop},
+    };
+    const ptk_status status = ptk_train(&trainable, &job, &run->result);
+    json_decref(metadata);
+    json_decref(description);
+    ptk_parameters_release(&model.parameters);
+    return status;
+}

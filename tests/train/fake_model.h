@@ -1,0 +1,29 @@
+/* A least-squares fit on the host, with faults to order, for testing the trainer. */
+#pragma once
+
+#include "test_queue.h"
+#include "test_runs.h"
+#include "train/trainer.h"
+
+enum { FAKE_SAMPLES = 24, FAKE_VALIDATION_SAMPLES = 10 };
+
+typedef struct fake_run {
+    ptk_queue *queue;
+    const char *folder;
+    ptk_recipe recipe;
+    int64_t stop_at;
+
+    /* Each names a call of evaluate, for training or validation, counted from 1. 0 is never. */
+    int64_t signal_at, nan_loss_at, nan_gradient_at, bad_input_at;
+    const double *validation_losses; /* if set, the loss of each validation batch in turn */
+
+    /* What has happened in all calls of fake_train. */
+    int64_t evaluations, validation_batches;
+    int visits[FAKE_SAMPLES];
+    const char *notes;
+    ptk_training_result result;
+} fake_run;
+
+/* In a new folder: 12 steps of 4 samples, a validation of 3 batches every 4 steps, and a checkpoint every 3. */
+fake_run fake_run_on(ptk_queue *queue);
+ptk_status fake_train(fake_run *run, ptk_run_mode mode);

@@ -1,0 +1,50 @@
+#include "support/testing.h"
+#include "train/recipe.h"
+
+enum { MAX_SAMPLES = 300 };
+
+static void each_epoch_visits_each_sample_once(void **state)
+{
+    (void)state;
+    for (int64_t count = 1; count <= MAX_SAMPLES; count++) {
+        const ptk_recipe recipe = {.shuffle = true, .seed = count};
+        int visits[MAX_SAMPLES] = {0};
+        for (int64_t position = 0; position < 3 * count; position++) {
+            const int64_t sample = ptk_recipe_sample(&recipe, count, position);
+            assert_in_range(sample, 0, count - 1);
+            assert_int_equal(visits[sample]++, position / count);
+        }
+    }
+}
+
+static void epochs_and_seeds_have_orders_of_their_own(void **state)
+{
+    (void)state;
+    const ptk_recipe recipe = {.shuffle = true}, reseeded = {.shuffle = true, .seed = 1};
+    int in_place = 0, as_in_next_epoch = 0, as_reseeded = 0;
+    for (int position = 0; position < MAX_SAMPLES; position++) {
+        const int64_t sample = ptk_recipe_sample(&recipe, MAX_SAMPLES, position);
+        in_place += sample == position;
+        as_in_next_epoch += sample == ptk_recipe_sample(&recipe, MAX_SAMPLES, position + MAX_SAMPLES);
+        as_reseeded += sample == ptk_recipe_sample(&reseeded, MAX_SAMPLES, position);
+    }
+    /* Two random orders agree in one place, on average. */
+    assert_true(in_place < 8 && as_in_next_epoch < 8 && as_reseeded < 8);
+}
+
+static void without_shuffling_samples_come_in_turn(void **state)
+{
+    (void)state;
+    for (int position = 0; position < 20; position++)
+        assert_int_equal(ptk_recipe_sample(&(ptk_recipe){.seed = 3}, 7, position), position % 7);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_epoch_visits_each_sample_once),
+        cmocka_unit_test(epochs_and_seeds_have_orders_of_their_own),
+        cmocka_unit_test(without_shuffling_samples_come_in_turn),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
