@@ -1,0 +1,45 @@
+"""MLPF in plain PyTorch: the numerical and performance peer.
+
+mlpf_torch.py check cases/mlpf_*.safetensors
+mlpf_torch.py bench --preset cms --mode infer train --threads 2 [--dtype bf16] [--compile]
+mlpf_torch.py bench --preset clic --mode onnx --onnx-path clic.onnx
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from mlpf_bench import bench
+from mlpf_config import PRESETS
+from mlpf_reference import check
+from timing import add_options
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    commands = parser.add_subparsers(required=True)
+
+    checker = commands.add_parser("check", help="compare with reference vectors")
+    checker.add_argument("files", nargs="+", type=Path)
+    checker.add_argument("--dtype", choices=["fp32", "fp64"], default="fp32")
+    checker.set_defaults(command=check)
+
+    timer = commands.add_parser("bench", help="time a production-size model; one JSON line per mode")
+    timer.add_argument("--preset", choices=PRESETS, default="clic")
+    timer.add_argument("--mode", nargs="+", choices=["infer", "train", "onnx"], default=["infer", "train"])
+    timer.add_argument("--batch", type=int, help="events per batch")
+    timer.add_argument("--elements", type=int, help="padded length")
+    timer.add_argument("--width", type=int, help="model width, a multiple of the head size 16")
+    timer.add_argument("--min-fill", type=float, default=1.0, help="shortest event as a fraction of the padded length")
+    add_options(timer, repeats=7)
+    timer.add_argument("--onnx-path", type=Path, help="keep the exported model here")
+    timer.set_defaults(command=bench)
+
+    args = parser.parse_args()
+    return int(args.command(args))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
