@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 import torch
 from safetensors import safe_open
+from safetensors.torch import load_file
 from torch import nn
 
 from mlpf_config import Config
@@ -132,7 +133,7 @@ def check(args: argparse.Namespace) -> int:
     for path in args.files:
         with safe_open(path, "pt") as file:
             c = Config(**json.loads(file.metadata()["config"]))
-            ref = {name: file.get_tensor(name) for name in file}
+        ref = load_file(path)
         worst = compare(ref, evaluate(c, ref, dtype))
         passed = all(error <= tolerance(group, c, dtype) for group, error in worst.items())
         failures += not passed
