@@ -1,0 +1,21 @@
+add_library(ptk_small_events STATIC small_events.c)
+target_link_libraries(ptk_small_events PUBLIC ptk_test_dataset)
+target_include_directories(ptk_small_events PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_library(ptk_test_model STATIC test_model.c)
+target_link_libraries(ptk_test_model PUBLIC ptk_mlpf ptk_backends ptk_small_events ptk_test_queue)
+
+foreach(name architectures config events)
+  ptk_add_test(${name} USES ptk_test_model)
+endforeach()
+ptk_add_test(threads USES ptk_test_model LABELS threads)
+ptk_add_test(training USES ptk_test_model ptk_test_runs)
+ptk_add_test(compare USES ptk_mlpf ptk_backends ptk_test_files)
+ptk_add_test(cases USES ptk_mlpf ptk_backends)
+
+if(TARGET ptk_backends_emulated)
+  add_executable(test_mlpf_emulated_cases cases_test.c)
+  target_link_libraries(test_mlpf_emulated_cases PRIVATE ptk_support ptk_mlpf ptk_backends_emulated)
+  set_target_properties(test_mlpf_emulated_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  add_test(NAME mlpf/emulated_cases COMMAND test_mlpf_emulated_cases)
+endif()

@@ -1,0 +1,72 @@
+#include "mlpf/presets.h"
+#include "test_model.h"
+#include "test_queue.h"
+
+static int64_t count_parameters(ptk_queue *queue, const char *preset_name, const char *dataset)
+{
+    const ptk_mlpf_preset *preset;
+    json_t *settings;
+    ptk_mlpf_config config;
+    ptk_mlpf_model *model;
+    assert_ok(ptk_mlpf_find_preset(preset_name, &preset));
+    assert_ok(ptk_mlpf_preset_settings(preset, &settings));
+    json_object_set_new(settings, "dataset", json_string(dataset));
+    assert_ok(ptk_mlpf_configure(settings, NULL, &config));
+    assert_ok(ptk_mlpf_model_create(&config, ptk_queue_device(queue), &model));
+    const int64_t count = ptk_parameters_size(&model->parameters);
+    ptk_mlpf_model_destroy(model);
+    json_decref(settings);
+    return count;
+}
+
+static void presets_have_as_many_parameters_as_upstream(void **state)
+{
+    assert_int_equal(count_parameters(*state, "cms", "cms"), 3923489);
+    assert_int_equal(count_parameters(*state, "clic", "clic"), 2719506);
+    assert_int_equal(count_parameters(*state, "clic", "cld_hits"), 2718226);
+    assert_int_equal(count_parameters(*state, "cms-gnn", "cms"), 1017121);
+    assert_int_equal(count_parameters(*state, "clic-gnn", "clic"), 710034);
+    assert_int_equal(count_parameters(*state, "cms-v3", "cms"), 4858913);
+    assert_int_equal(count_parameters(*state, "clic-v3", "cld"), 3250450);
+}
+
+static ptk_status configure(const char *members, const ptk_dataset *data, ptk_mlpf_config *config)
+{
+    json_t *settings = test_settings(members);
+    const ptk_status status = ptk_mlpf_configure(settings, data, config);
+    json_decref(settings);
+    return status;
+}
+
+static void a_new_model_follows_its_data(void **state)
+{
+    (void)state;
+    ptk_mlpf_config config;
+    ptk_dataset data = {.name = "sample", .detector = PTK_DETECTOR_CMS, .features = 41};
+    assert_ok(configure("", &data, &config));
+    assert_true(config.dataset == PTK_DETECTOR_CMS && config.input_dim == 41 && config.num_classes == 9);
+    data.features = 42;
+    assert_fails(ptk_mlpf_check_data(&config, &data), PTK_ERR_INPUT, "takes 41 columns, but sample has 42");
+    data.detector = PTK_DETECTOR_UNKNOWN;
+    assert_fails(configure("", &data, &config), PTK_ERR_INPUT, "tell its detector");
+    assert_ok(configure("'dataset': 'cld'", &data, &config));
+    assert_ok(ptk_mlpf_check_data(&config, &data));
+}
+
+static void settings_that_contradict_are_refused(void **state)
+{
+    (void)state;
+    ptk_mlpf_config config;
+    assert_fails(configure("'embedding_dim': 20", NULL, &config), PTK_ERR_INPUT, "a multiple of num_heads (16)");
+    assert_fails(configure("'elemtypes': [1, 2, 1]", NULL, &config), PTK_ERR_INPUT, "lists 1 twice");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(presets_have_as_many_parameters_as_upstream),
+        cmocka_unit_test(a_new_model_follows_its_data),
+        cmocka_unit_test(settings_that_contradict_are_refused),
+    };
+    return cmocka_run_group_tests(tests, test_queue_set_up, test_queue_tear_down);
+}
