@@ -65,7 +65,7 @@ ptk_status run_verify(context *c)
         {"--force", NULL, "replace FILE", .flag = &force},
         {0},
     };
-    PTK_TRY(start_command(c, options, "mlpf cases/mlpf.safetensors --out results.safetensors"));
+    PTK_TRY(start_command(c, options, "mlpf cases/mlpf_attention.safetensors --out results.safetensors"));
     if (!c->device)
         return PTK_OK;
     PTK_TRY(check_workload(workload));

@@ -260,7 +260,10 @@ static ptk_status explain_failure(trainer *t, ptk_status status)
     snprintf(cause, sizeof cause, "%s", ptk_error_message());
     if ((status == PTK_ERR_INPUT || status == PTK_ERR_MEMORY) && t->has_unsaved_progress && t->state.step > 0)
         (void)save_checkpoint(t); /* the message says which one there is */
-    const char *remedy = status == PTK_ERR_NUMERIC ? ". Lower --lr, or look for NaN in the data with `inspect`" : "";
+    const char *remedy = status == PTK_ERR_NUMERIC
+                             ? ". Look for NaN in the data with `inspect`, or start again with a lower --lr and "
+                               "--force or another --out"
+                             : "";
     if (t->saved_step < 0)
         return ptk_fail(status, "%s%s. The run has no checkpoint yet", cause, remedy);
     return ptk_fail(status, "%s%s. The last good checkpoint is %s", cause, remedy,

@@ -1,0 +1,12 @@
+add_library(ptk_test_program STATIC particles.c program.c workspace.c)
+target_link_libraries(ptk_test_program PUBLIC ptk_mlpf ptk_small_events ptk_test_runs)
+target_compile_definitions(ptk_test_program PRIVATE PTK_PROGRAM="$<TARGET_FILE:partikern>")
+add_dependencies(ptk_test_program partikern)
+
+foreach(name bad_input commands formats interruption many_shards outputs real_events)
+  ptk_add_test(${name} USES ptk_test_program)
+endforeach()
+
+add_executable(write_fixture_events write_fixture_events.c)
+target_link_libraries(write_fixture_events PRIVATE ptk_small_events)
+set_target_properties(write_fixture_events PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

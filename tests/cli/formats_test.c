@@ -1,0 +1,56 @@
+/* Files of format version 1 stay usable. See fixtures/README.md. */
+#include "particles.h"
+#include "workspace.h"
+
+#define CHECKPOINT PTK_RUN_CHECKPOINTS "/step-00000010.safetensors"
+
+/* Other kernels or another maths library may have made the fixture. This is the reference cases' limit. */
+static const double TOLERANCE = 2e-5;
+
+static int link_fixture(void **state)
+{
+    enter_workspace(state);
+    link_here(PTK_SOURCE_DIR "/tests/cli/fixtures/v1", "v1");
+    return 0;
+}
+
+static void stored_weights_give_the_stored_particles(void **state)
+{
+    (void)state;
+    static const char *const MODELS[] = {"v1/run", "v1/run/" PTK_RUN_BEST, "v1/run/" CHECKPOINT};
+    for (int m = 0; m < PTK_COUNT(MODELS); m++) {
+        const char *name = m % 2 ? "particles.csv" : "particles.safetensors";
+        assert_succeeds("infer --model %s --data v1/events --out %s --force", MODELS[m], name);
+        assert_same_particles(name, test_text("v1/%s", name), TOLERANCE);
+    }
+}
+
+static void the_stored_run_goes_on_as_it_did(void **state)
+{
+    (void)state;
+    static const char *const NAMES[] = {PTK_RUN_DESCRIPTION, PTK_RUN_METRICS, PTK_RUN_WEIGHTS, CHECKPOINT};
+    assert_ok(ptk_make_folder("run/" PTK_RUN_CHECKPOINTS));
+    for (int n = 0; n < PTK_COUNT(NAMES); n++)
+        test_copy_file(test_text("v1/run/%s", NAMES[n]), test_text("run/%s", NAMES[n]));
+    assert_outcome(RUN("train mlpf --data v1/events --out run --resume"), 0, "resuming after step 10");
+
+    json_t *got = test_read_log("run"), *want = test_read_log("v1/finished"), *line, *value;
+    assert_true(json_array_size(got) == 13 && json_array_size(want) == 13);
+    size_t done;
+    const char *key;
+    json_array_foreach (want, done, line)
+        json_object_foreach (line, key, value)
+            assert_near(test_number(json_array_get(got, done), key), json_number_value(value),
+                        TOLERANCE * json_number_value(value));
+    json_decref(got);
+    json_decref(want);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(stored_weights_give_the_stored_particles, link_fixture),
+        cmocka_unit_test_setup(the_stored_run_goes_on_as_it_did, link_fixture),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
