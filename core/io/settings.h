@@ -27,12 +27,12 @@ typedef enum ptk_setting_kind {
 typedef struct ptk_setting {
     const char *key;
     ptk_setting_kind kind;
+    bool adjustable; /* may change when a run resumes */
     size_t offset;
     double min, max;
     const char *const *choices; /* ended by NULL */
     const struct ptk_setting *members;
     const char *fixed; /* as compact JSON */
-    bool adjustable;   /* may change when a run resumes */
 } ptk_setting;
 
 /* `tables` ends with NULL. Gives NULL if none has the key. */
