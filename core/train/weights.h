@@ -22,8 +22,8 @@ typedef struct ptk_tensor_list {
 void ptk_tensor_list_release(ptk_tensor_list *list);
 /* Adds a float32 or int32 tensor of zeros, and points *data at them. */
 PTK_PRINTF(4)
-ptk_status
-    ptk_tensor_list_add(ptk_tensor_list *list, const ptk_shape *shape, void **data, const char *name_format, ...);
+ptk_status ptk_tensor_list_add(ptk_tensor_list *list, const ptk_shape *shape, void **data, const char *name_format,
+                               ...);
 
 /* Adds each parameter's part of `flat`, under its name after `prefix`. Only the values have the frozen ones. */
 ptk_status ptk_weights_collect(ptk_tensor_list *list, const ptk_parameters *parameters, ptk_queue *queue,
