@@ -113,16 +113,20 @@ static ptk_status measure_validation_loss(trainer *t, ptk_loss *merged, bool *co
     return status;
 }
 
+static ptk_status follow_up_checkpoint(const trainer *t)
+{
+    PTK_TRY(ptk_checkpoint_save_weights(ptk_run_path(t->job->folder, PTK_RUN_WEIGHTS).text, &t->state));
+    return ptk_run_prune(t->job->folder, t->state.step, t->recipe->keep_checkpoints);
+}
+
 /* The checkpoint comes first: the other files can be made again from it. */
 static ptk_status save_checkpoint(trainer *t)
 {
-    const char *folder = t->job->folder;
     PTK_TRY(ptk_metrics_sync(&t->metrics));
-    PTK_TRY(ptk_checkpoint_save(ptk_run_checkpoint_path(folder, t->state.step).text, &t->state));
+    PTK_TRY(ptk_checkpoint_save(ptk_run_checkpoint_path(t->job->folder, t->state.step).text, &t->state));
     t->saved_step = t->state.step;
     t->has_unsaved_progress = false;
-    PTK_TRY(ptk_checkpoint_save_weights(ptk_run_path(folder, PTK_RUN_WEIGHTS).text, &t->state));
-    return ptk_run_prune(folder, t->state.step, t->recipe->keep_checkpoints);
+    return follow_up_checkpoint(t);
 }
 
 static bool is_due(int64_t step, int64_t interval)
@@ -220,8 +224,7 @@ static ptk_status find_starting_point(trainer *t)
                         "--steps is the run's total",
                         folder, t->state.step, t->recipe->num_steps);
     note(t, "resuming after step %" PRId64, t->state.step);
-    /* A kill may have come between the checkpoint and this file. */
-    return ptk_checkpoint_save_weights(ptk_run_path(folder, PTK_RUN_WEIGHTS).text, &t->state);
+    return follow_up_checkpoint(t); /* a kill may have come before that was done */
 }
 
 static ptk_status set_up(trainer *t)
@@ -257,7 +260,10 @@ static ptk_status explain_failure(trainer *t, ptk_status status)
     snprintf(cause, sizeof cause, "%s", ptk_error_message());
     if ((status == PTK_ERR_INPUT || status == PTK_ERR_MEMORY) && t->has_unsaved_progress && t->state.step > 0)
         (void)save_checkpoint(t); /* the message says which one there is */
-    const char *remedy = status == PTK_ERR_NUMERIC ? ". Lower --lr, or look for NaN in the data with `inspect`" : "";
+    const char *remedy = status == PTK_ERR_NUMERIC
+                             ? ". Look for NaN in the data with `inspect`, or start again with a lower --lr and "
+                               "--force or another --out"
+                             : "";
     if (t->saved_step < 0)
         return ptk_fail(status, "%s%s. The run has no checkpoint yet", cause, remedy);
     return ptk_fail(status, "%s%s. The last good checkpoint is %s", cause, remedy,
