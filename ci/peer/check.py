@@ -1,0 +1,33 @@
+"""Checks that Partikern gives the numbers of the PyTorch peer, at production sizes and through training."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from check_gradients import check_gradients
+from check_training import check_training
+from program import BUILD, add_program_option
+from scorecard import Scorecard
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_program_option(parser)
+    parser.add_argument("--toy-writer", type=Path, default=BUILD / "cpu/tests/bin/write_toy_dataset")
+    parser.add_argument("--only", choices=["gradients", "training"])
+    args = parser.parse_args()
+
+    card = Scorecard()
+    with tempfile.TemporaryDirectory() as scratch:
+        if args.only != "training":
+            check_gradients(card, args.program, Path(scratch))
+        if args.only != "gradients":
+            check_training(card, args.program, args.toy_writer, Path(scratch))
+    if card.failures:
+        sys.exit("\n".join(["Over their limits:", *card.failures]))
+    print("Partikern agrees with the peer.")
+
+
+if __name__ == "__main__":
+    main()
