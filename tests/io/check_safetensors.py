@@ -21,9 +21,7 @@ SHAPES = [(), (3,), (0, 4), (2, 3, 5)]
 def make_tensors() -> dict[str, NDArray[Any]]:
     random = np.random.default_rng(1)
     return {
-        f"{dtype} \N{GREEK SMALL LETTER ETA} {shape}": np.array(
-            random.uniform(0, 100, shape), dtype
-        )
+        f"{dtype} \N{GREEK SMALL LETTER ETA} {shape}": np.array(random.uniform(0, 100, shape), dtype)
         for dtype in DTYPES
         for shape in SHAPES
     }
