@@ -94,32 +94,29 @@ VECTOR_INLINE void score_tile(tile *t, const head_keys *head, int64_t first, con
 }
 
 /* weights[key][query] = 2^(score - references[query]), for `count` keys from `first` on. Gives their `totals`, unless
- * that is NULL. The exponentials have a loop of their own, where they do not compete with a tile for registers. */
+ * that is NULL. */
 VECTOR_INLINE void weigh_keys(float *weights, const head_keys *head, int64_t first, int64_t count, const float *queries,
                               const vec *references, vec *totals, int64_t head_size)
 {
+    vec sums[QUERY_VECTORS] = {0};
     for (int64_t key = 0; key < count; key += KEY_ROWS) {
         tile t;
         score_tile(&t, head, first + key, queries, head_size);
-        FOR_TILE (r, KEY_ROWS, v, QUERY_VECTORS)
-            vec_store(weights + (key + r) * QUERY_TILE + v * LANES, t.sums[r][v] - references[v]);
-    }
-    for (int v = 0; v < QUERY_VECTORS; v++) {
-        vec total = vec_zero();
-        for (float *own = weights + v * LANES; own < weights + count * QUERY_TILE; own += KEY_ROWS * QUERY_TILE) {
+        PTK_UNROLL
+        for (int v = 0; v < QUERY_VECTORS; v++) {
             vec x[KEY_ROWS];
             PTK_UNROLL
             for (int r = 0; r < KEY_ROWS; r++)
-                x[r] = vec_load(own + r * QUERY_TILE);
+                x[r] = t.sums[r][v] - references[v];
             vec_exp2_each(x, KEY_ROWS);
             PTK_UNROLL
             for (int r = 0; r < KEY_ROWS; r++)
-                vec_store(own + r * QUERY_TILE, x[r]);
-            total += (x[0] + x[1]) + (x[2] + x[3]);
+                vec_store(weights + (key + r) * QUERY_TILE + v * LANES, x[r]);
+            sums[v] += (x[0] + x[1]) + (x[2] + x[3]);
         }
-        if (totals)
-            totals[v] = total;
     }
+    if (totals)
+        memcpy(totals, sums, sizeof sums);
 }
 
 /* sums[column][query] += rows[key][column] * weights[key][query], over `count` keys. */

@@ -20,15 +20,18 @@ typedef struct weight_job {
     int64_t part_size;
 } weight_job;
 
-static void add_rows(matrix m, float *sums, bool accumulate)
+/* A few rows at a time, so that memory is read in order. */
+static void add_rows(matrix m, float *sums)
 {
-    for (int64_t c = 0; c < m.cols; c += LANES) {
-        vec even = vec_zero(), odd = vec_zero();
-        for (int64_t r = 0; r < m.rows; r += 2) {
-            even += vec_read(m.data, m.type, r * m.row_step + c, m.cols - c);
-            odd += vec_read(m.data, m.type, (r + 1) * m.row_step + c, r + 1 < m.rows ? m.cols - c : 0);
+    enum { ROWS = 4 };
+    for (int64_t first = 0; first < m.rows; first += ROWS) {
+        for (int64_t c = 0; c < m.cols; c += LANES) {
+            vec sum = vec_zero();
+            PTK_UNROLL
+            for (int r = 0; r < ROWS; r++)
+                sum += vec_read(m.data, m.type, (first + r) * m.row_step + c, first + r < m.rows ? m.cols - c : 0);
+            vec_put(sums, PTK_F32, c, m.cols - c, sum, first > 0);
         }
-        vec_put(sums, PTK_F32, c, m.cols - c, even + odd, accumulate);
     }
 }
 
@@ -39,23 +42,20 @@ static void sum_part(const void *context, int64_t task, float *scratch)
     const int64_t blocks = job->row_blocks * job->col_blocks, index = task / blocks;
     const int64_t row = task % blocks / job->col_blocks * BLOCK_ROWS, col = task % job->col_blocks * BLOCK_COLS;
     const slab own = find_slab(&job->slabs, index);
-    if (own.group >= a->groups)
+    if (own.group >= a->groups || own.rows == 0)
         return;
     const int64_t block = a->by_segment ? 0 : own.group, end = own.begin + own.rows;
     const matrix x = row_major(advance(job->x, a->x_type, block * a->inputs), a->x_type, end, a->inputs, a->x_cols);
     const matrix dz = row_major(advance(job->dz, a->y_type, block * a->outputs), a->y_type, end, a->outputs, a->y_cols);
     float *part = job->parts + index * job->part_size, *bias_part = part + a->inputs * a->outputs;
 
-    for (int64_t first = own.begin; first < end; first += BLOCK_DEPTH) {
-        const matrix left = block_of(a->transposed ? x : dz, first, row, BLOCK_DEPTH, BLOCK_ROWS);
-        const matrix right = block_of(a->transposed ? dz : x, first, col, BLOCK_DEPTH, BLOCK_COLS);
-        const bool accumulate = first > own.begin;
-        if (job->dbias && (a->transposed ? row : col) == 0)
-            add_rows(a->transposed ? right : left, bias_part + (a->transposed ? col : row), accumulate);
-        multiply(transposed(left), right,
-                 plain_destination(part + row * job->weight_cols + col, PTK_F32, job->weight_cols, accumulate),
-                 a->x_type, scratch);
-    }
+    const matrix left = block_of(a->transposed ? x : dz, own.begin, row, own.rows, BLOCK_ROWS);
+    const matrix right = block_of(a->transposed ? dz : x, own.begin, col, own.rows, BLOCK_COLS);
+    multiply(transposed(left), right,
+             plain_destination(part + row * job->weight_cols + col, PTK_F32, job->weight_cols, false), a->x_type,
+             scratch);
+    if (job->dbias && (a->transposed ? row : col) == 0)
+        add_rows(a->transposed ? right : left, bias_part + (a->transposed ? col : row));
 }
 
 /* Each group has a task for each piece of its weights, and one more for its bias. */

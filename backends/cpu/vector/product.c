@@ -9,63 +9,102 @@
 enum { LEFT_WIDTH = 3 * LANES, CACHE_LINE = 64 };
 _Static_assert(LEFT_WIDTH % STRIP_ROWS == 0 && BLOCK_ROWS % LEFT_WIDTH == 0, "strips tile the left panels");
 
-/* Rows of memory that will soon be needed, fetched a piece beside each tile. */
+/* Memory that will soon be needed. A share of its cache lines is fetched beside each tile. */
 typedef struct lookahead {
     const char *data;
     int64_t stride, bytes; /* of a row */
+    int64_t rows, at;      /* what is left */
+    int64_t share;
 } lookahead;
-
-enum { LOOKAHEADS = 4 };
 
 typedef struct strip {
     tile_left left;
     const float *panels;
     int64_t rows, cols, depth;
     bool pairs;
-    lookahead next_left;
 } strip;
 
-static lookahead look_at(const void *data, int32_t type, int64_t stride, int64_t cols)
+/* Spreads m, which may have no data, over `tiles`. */
+static lookahead look_at(matrix m, int64_t tiles)
 {
-    const int64_t size = type == PTK_BF16 ? 2 : 4;
-    return (lookahead){data, stride * size, data ? cols * size : 0};
+    if (!m.data || m.rows <= 0 || m.cols <= 0)
+        return (lookahead){0};
+    if (m.col_step != 1)
+        m = transposed(m);
+    const int64_t size = m.type == PTK_BF16 ? 2 : 4, lines = m.rows * ptk_ceil_div(m.cols * size, CACHE_LINE);
+    return (lookahead){m.data, m.row_step * size, m.cols * size, m.rows, 0, ptk_ceil_div(lines, tiles)};
 }
 
-VECTOR_INLINE void prefetch_piece(lookahead ahead, int64_t rows, int64_t piece)
+VECTOR_INLINE void fetch_share(lookahead *ahead)
 {
-    const int64_t piece_bytes = PANEL_WIDTH * sizeof(float), end = ptk_min(ahead.bytes, (piece + 1) * piece_bytes);
-    for (int64_t at = piece * piece_bytes; at < end; at += CACHE_LINE)
-        for (int64_t r = 0; r < rows; r++)
-            __builtin_prefetch(ahead.data + r * ahead.stride + at);
+    for (int64_t line = 0; line < ahead->share && ahead->rows > 0; line++) {
+        __builtin_prefetch(ahead->data + ahead->at, 0, 2);
+        ahead->at += CACHE_LINE;
+        if (ahead->at >= ahead->bytes && --ahead->rows > 0) {
+            ahead->data += ahead->stride;
+            ahead->at = 0;
+        }
+    }
 }
 
-VECTOR_INLINE void sum_tile(tile_left left, const float *panel, int64_t depth, int vectors, bool pairs, float *sums)
+/* Whole tiles in float32 are finished in their registers, and then overlap with the next tile's products. */
+static bool can_finish_in_registers(const strip *s, const destination *to)
 {
+    const bool is_simple = to->activation == PTK_IDENTITY || (to->activation == PTK_ELU && !to->slope);
+    return is_simple && to->type == PTK_F32 && s->rows == STRIP_ROWS && s->cols % PANEL_WIDTH == 0;
+}
+
+VECTOR_INLINE void finish_tile(tile *t, const destination *to, int64_t col)
+{
+    const int64_t stride = to->stride;
+    if (to->bias) {
+        FOR_TILE (r, STRIP_ROWS, v, PANEL_VECTORS)
+            t->sums[r][v] += vec_load(to->bias + col + v * LANES);
+    }
+    if (to->activation == PTK_ELU) {
+        FOR_TILE (r, STRIP_ROWS, v, PANEL_VECTORS)
+            t->sums[r][v] = vec_activate(PTK_ELU, t->sums[r][v]);
+    }
+    if (to->addend) {
+        FOR_TILE (r, STRIP_ROWS, v, PANEL_VECTORS)
+            t->sums[r][v] += vec_load((const float *)to->addend + r * stride + col + v * LANES);
+    }
+    float *data = (float *)to->data + col;
+    FOR_TILE (r, STRIP_ROWS, v, PANEL_VECTORS)
+        vec_store(data + r * stride + v * LANES, t->sums[r][v]);
+}
+
+VECTOR_INLINE void multiply_tile(const strip *s, int64_t col, int vectors, bool pairs, const destination *to)
+{
+    const float *panel = s->panels + col * s->depth;
+    const tile_left by_rows = {s->left.data, s->left.row_step, 1}, packed = {s->left.data, 1, LEFT_WIDTH};
     tile t;
     FOR_TILE (r, STRIP_ROWS, v, vectors)
         t.sums[r][v] = vec_zero();
-    if (left.depth_step == 1)
-        tile_multiply(&t, STRIP_ROWS, vectors, (tile_left){left.data, left.row_step, 1}, panel, PANEL_WIDTH, depth,
-                      pairs);
+    if (s->left.depth_step == 1)
+        tile_multiply(&t, STRIP_ROWS, vectors, by_rows, panel, PANEL_WIDTH, s->depth, pairs);
     else
-        tile_multiply(&t, STRIP_ROWS, vectors, (tile_left){left.data, 1, LEFT_WIDTH}, panel, PANEL_WIDTH, depth, pairs);
-    FOR_TILE (r, STRIP_ROWS, v, vectors)
-        vec_store(sums + r * BLOCK_COLS + v * LANES, t.sums[r][v]);
+        tile_multiply(&t, STRIP_ROWS, vectors, packed, panel, PANEL_WIDTH, s->depth, pairs);
+    if (vectors == PANEL_VECTORS) {
+        finish_tile(&t, to, col);
+    } else {
+        FOR_TILE (r, STRIP_ROWS, v, vectors)
+            vec_store((float *)to->data + r * to->stride + col + v * LANES, t.sums[r][v]);
+    }
 }
 
-/* Not inlined, so that the tile has all the registers to itself. */
-__attribute__((noinline)) static void sum_panel(const strip *s, int64_t col, float *sums)
+/* A narrow panel's destination is always the strip's sums. Not inlined, so that the tile has all the registers. */
+__attribute__((noinline)) static void multiply_panel(const strip *s, int64_t col, const destination *to)
 {
-    const float *panel = s->panels + col * s->depth;
     const bool narrow = s->cols - col <= LANES;
     if (VECTOR_HAS_PAIRS && s->pairs && narrow)
-        sum_tile(s->left, panel, s->depth, 1, true, sums + col);
+        multiply_tile(s, col, 1, true, to);
     else if (VECTOR_HAS_PAIRS && s->pairs)
-        sum_tile(s->left, panel, s->depth, PANEL_VECTORS, true, sums + col);
+        multiply_tile(s, col, PANEL_VECTORS, true, to);
     else if (narrow)
-        sum_tile(s->left, panel, s->depth, 1, false, sums + col);
+        multiply_tile(s, col, 1, false, to);
     else
-        sum_tile(s->left, panel, s->depth, PANEL_VECTORS, false, sums + col);
+        multiply_tile(s, col, PANEL_VECTORS, false, to);
 }
 
 VECTOR_INLINE void finish_as(const strip *s, const float *sums, destination to, int32_t activation, int32_t type)
@@ -96,20 +135,23 @@ static void finish(const strip *s, const float *sums, destination to)
         finish_as(s, sums, to, to.activation, to.type);
 }
 
-static void multiply_strip(const strip *s, destination to, float *sums)
+static void multiply_strip(const strip *s, destination to, lookahead *aheads, int ahead_count, float *sums)
 {
-    const lookahead aheads[LOOKAHEADS] = {
-        s->next_left,
-        look_at(to.data, to.type, to.stride, s->cols),
-        look_at(to.addend == to.data ? NULL : to.addend, to.type, to.stride, s->cols),
-        look_at(to.slope, to.type, to.stride, s->cols),
-    };
+    const bool direct = can_finish_in_registers(s, &to);
+    const destination own = direct ? to : plain_destination(sums, PTK_F32, BLOCK_COLS, false);
     for (int64_t col = 0; col < s->cols; col += PANEL_WIDTH) {
-        for (int a = 0; a < LOOKAHEADS; a++)
-            prefetch_piece(aheads[a], s->rows, col / PANEL_WIDTH);
-        sum_panel(s, col, sums);
+        for (int a = 0; a < ahead_count; a++)
+            fetch_share(&aheads[a]);
+        multiply_panel(s, col, &own);
     }
-    finish(s, sums, to);
+    if (!direct)
+        finish(s, sums, to);
+}
+
+/* The rows of one of a destination's tensors. */
+static matrix rows_in(const void *data, destination to, int64_t rows, int64_t cols)
+{
+    return row_major(data, to.type, rows, cols, to.stride);
 }
 
 /* Copies a strip that a tile cannot read where it lies: it is short, of the wrong type, or ends in half a pair. */
@@ -133,24 +175,33 @@ void multiply_packed(matrix left, const float *panels, int64_t cols, destination
     const bool readable = pairs ? left.type == PTK_BF16 && left.cols % 2 == 0 && left.row_step % 2 == 0
                                 : left.type == PTK_F32 && precision == PTK_F32;
     strip s = {.panels = panels, .cols = cols, .depth = packed_depth(left.cols, precision), .pairs = pairs};
+    /* They run one strip ahead. */
+    const int64_t skip = ptk_min(STRIP_ROWS, left.rows), rest = left.rows - skip;
+    const int64_t tiles = ptk_ceil_div(rest, STRIP_ROWS) * ptk_ceil_div(cols, PANEL_WIDTH);
+    const destination later = destination_at(to, skip, 0);
+    lookahead aheads[] = {
+        look_at(block_of(left, skip, 0, rest, left.cols), tiles),
+        look_at(rows_in(later.data, to, rest, cols), tiles),
+        look_at(rows_in(to.addend == to.data ? NULL : later.addend, to, rest, cols), tiles),
+        look_at(rows_in(later.slope, to, rest, cols), tiles),
+    };
     for (int64_t row = 0; row < left.rows; row += STRIP_ROWS) {
         const matrix own = block_of(left, row, 0, STRIP_ROWS, left.cols);
-        const bool has_next = row + 2 * STRIP_ROWS <= left.rows;
         s.rows = own.rows;
-        s.next_left = look_at(has_next ? advance(own.data, own.type, STRIP_ROWS * own.row_step) : NULL, own.type,
-                              own.row_step, own.cols);
         if (readable && own.rows == STRIP_ROWS)
             s.left = (tile_left){own.data, pairs ? own.row_step / 2 : own.row_step, 1};
         else
             s.left = stage_strip(own, precision, scratch + STRIP_ROWS * BLOCK_COLS);
-        multiply_strip(&s, destination_at(to, row, 0), scratch);
+        multiply_strip(&s, destination_at(to, row, 0), aheads, PTK_COUNT(aheads), scratch);
     }
 }
 
-/* As multiply_packed, for a left operand with contiguous columns. */
+/* As multiply_packed, for a left operand with contiguous columns. Meanwhile it fetches the `next` two operands. */
 static void multiply_transposed(matrix left, const float *panels, int64_t cols, destination to, int32_t precision,
-                                float *scratch)
+                                const matrix next[2], float *scratch)
 {
+    const int64_t tiles = ptk_max(1, left.rows / STRIP_ROWS * (cols / PANEL_WIDTH));
+    lookahead aheads[] = {look_at(next[0], tiles), look_at(next[1], tiles)};
     float *left_panels = scratch + STRIP_ROWS * BLOCK_COLS;
     strip s = {
         .panels = panels, .cols = cols, .depth = packed_depth(left.cols, precision), .pairs = uses_pairs(precision)};
@@ -160,7 +211,7 @@ static void multiply_transposed(matrix left, const float *panels, int64_t cols, 
         for (int64_t row = 0; row < block.rows; row += STRIP_ROWS) {
             s.rows = ptk_min(STRIP_ROWS, block.rows - row);
             s.left = (tile_left){left_panels + (row - row % LEFT_WIDTH) * s.depth + row % LEFT_WIDTH, 1, LEFT_WIDTH};
-            multiply_strip(&s, destination_at(to, first + row, 0), scratch);
+            multiply_strip(&s, destination_at(to, first + row, 0), aheads, PTK_COUNT(aheads), scratch);
         }
     }
 }
@@ -176,7 +227,12 @@ static void multiply_in_place(matrix left, matrix right, destination to, int32_t
             const matrix a = block_of(left, 0, k, left.rows, BLOCK_DEPTH);
             const matrix b = block_of(right, k, col, BLOCK_DEPTH, BLOCK_COLS);
             pack_panels(panels, PANEL_WIDTH, b, precision);
-            (a.col_step == 1 ? multiply_packed : multiply_transposed)(a, panels, b.cols, block, precision, rest);
+            const matrix next[] = {block_of(left, 0, k + b.rows, left.rows, BLOCK_DEPTH),
+                                   block_of(right, k + b.rows, col, BLOCK_DEPTH, BLOCK_COLS)};
+            if (a.col_step == 1)
+                multiply_packed(a, panels, b.cols, block, precision, rest);
+            else
+                multiply_transposed(a, panels, b.cols, block, precision, next, rest);
             block.addend = block.data;
         }
     }
