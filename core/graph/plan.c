@@ -19,6 +19,7 @@ typedef struct step {
 typedef struct placement {
     int values, gradient; /* blocks */
     size_t input_offset;
+    int readers; /* that are still to be scheduled; backward and the host count too */
 } placement;
 
 struct ptk_plan {
@@ -62,6 +63,27 @@ static void schedule_inputs(ptk_plan *plan)
     add_block(plan, plan->input_bytes, 0, INT_MAX);
 }
 
+static void count_readers(ptk_plan *plan)
+{
+    for (const ptk_node *node = plan->graph->nodes; node < plan->graph->nodes + plan->graph->node_count; node++) {
+        for (int i = 0; i < PTK_MAX_INPUTS; i++)
+            if (node->in[i])
+                plan->places[node->in[i]->id].readers += 1 + (node->call.training && node->call.in[i].saved);
+        for (int o = 0; o < PTK_MAX_OUTPUTS; o++)
+            if (node->out[o])
+                plan->places[node->out[o]->id].readers +=
+                    *node->out[o]->name || (node->call.training && node->call.out[o].saved);
+    }
+}
+
+/* Writing over an input that nothing else reads saves a pass over memory: its lines are in cache already. */
+static int find_spent_input(const ptk_plan *plan, const ptk_node *node)
+{
+    const ptk_tensor *in = node->op->overwritable ? node->in[node->op->overwritable] : NULL;
+    const bool is_spent = in && in->role == PTK_TENSOR_ACTIVATION && plan->places[in->id].readers == 1;
+    return is_spent && in->shape.type == node->out[0]->shape.type ? plan->places[in->id].values : NO_BLOCK;
+}
+
 static step *add_step(ptk_plan *plan, const ptk_node *node, bool backward)
 {
     const int time = plan->step_count++;
@@ -79,14 +101,19 @@ static step *add_step(ptk_plan *plan, const ptk_node *node, bool backward)
 
 static void schedule_forward(ptk_plan *plan, const ptk_node *node)
 {
-    const int time = plan->step_count;
+    const int time = plan->step_count, spent = find_spent_input(plan, node);
     add_step(plan, node, false);
     for (int o = 0; o < PTK_MAX_OUTPUTS; o++) {
         const ptk_tensor *out = node->out[o];
-        if (out)
-            plan->places[out->id].values =
-                add_block(plan, ptk_shape_bytes(&out->shape), time, *out->name ? INT_MAX : time);
+        if (!out)
+            continue;
+        const int block = o == 0 && spent ? spent : add_block(plan, ptk_shape_bytes(&out->shape), time, time);
+        plan->places[out->id].values = block;
+        use_block(plan, block, *out->name ? INT_MAX : time);
     }
+    for (int i = 0; i < PTK_MAX_INPUTS; i++)
+        if (node->in[i])
+            plan->places[node->in[i]->id].readers--;
 }
 
 /* The first step to reach a tensor overwrites its gradient, and later ones add to it. */
@@ -187,6 +214,7 @@ static ptk_status build(ptk_plan *plan, const ptk_tensor *objective)
     PTK_TRY(PTK_ALLOCATE(plan->places, graph->tensor_count));
     PTK_TRY(PTK_ALLOCATE(plan->blocks, FIRST_FREE_BLOCK + 2 * (graph->tensor_count + graph->node_count)));
     schedule_inputs(plan);
+    count_readers(plan);
     for (int n = 0; n < graph->node_count; n++)
         schedule_forward(plan, &graph->nodes[n]);
     int seed = NO_BLOCK;

@@ -45,6 +45,7 @@ typedef struct ptk_op {
     size_t attribute_size;
     unsigned differentiable; /* a PTK_BIT for each input that backward gives a gradient */
     int addend;              /* if not 0, this input is added to the output. The caller passes its gradient on. */
+    int overwritable;        /* if not 0, forward also works with output 0 in the memory of this input */
     bool reduces_segments;   /* output 0 has a row for each segment, not for each row */
     bool updates_outputs;    /* the outputs are state that forward reads too */
 

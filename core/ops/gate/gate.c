@@ -36,6 +36,7 @@ static ptk_status backward_silu(ptk_queue *queue, const ptk_call *call)
 const ptk_op ptk_op_silu_gate = {
     .name = "silu_gate",
     .differentiable = PTK_BIT(GATE) | PTK_BIT(OPEN),
+    .overwritable = GATE,
     .infer = infer_silu,
     .forward = forward_silu,
     .backward = backward_silu,
@@ -67,6 +68,7 @@ static ptk_status backward_highway(ptk_queue *queue, const ptk_call *call)
 const ptk_op ptk_op_highway = {
     .name = "highway",
     .differentiable = PTK_BIT(GATE) | PTK_BIT(OPEN) | PTK_BIT(SHUT),
+    .overwritable = GATE,
     .infer = infer_highway,
     .forward = forward_highway,
     .backward = backward_highway,

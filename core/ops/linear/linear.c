@@ -90,6 +90,7 @@ const ptk_op ptk_op_linear = {
     .attribute_size = sizeof(ptk_linear_attributes),
     .differentiable = PTK_BIT(X) | PTK_BIT(WEIGHT) | PTK_BIT(BIAS),
     .addend = RESIDUAL,
+    .overwritable = RESIDUAL,
     .infer = infer,
     .flops = count_flops,
     .forward = forward,

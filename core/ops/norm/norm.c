@@ -59,6 +59,7 @@ const ptk_op ptk_op_norm = {
     .name = "norm",
     .attribute_size = sizeof(ptk_norm_attributes),
     .differentiable = PTK_BIT(X) | PTK_BIT(GAIN) | PTK_BIT(BIAS),
+    .overwritable = X,
     .infer = infer,
     .forward = forward,
     .backward = backward,

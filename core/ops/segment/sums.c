@@ -75,6 +75,7 @@ const ptk_op ptk_op_segment_add = {
     .name = "segment_add",
     .differentiable = PTK_BIT(SHARED),
     .addend = X,
+    .overwritable = X,
     .infer = infer_add,
     .forward = forward_add,
     .backward = backward_add,

@@ -109,6 +109,9 @@ void check_conformance(const problem *p, const test_target *t, bool every_varian
     check_against_reference(p, &first);
     check_reproducible(p, t, &first);
     free_result(&first);
+    const tensor *spent = &p->call.in[p->spec.op->overwritable];
+    if (p->spec.op->overwritable && spent->values && spent->type == p->call.out[0].type)
+        check_variant(p, t, (run_options){.in_place = true});
     if (p->trains)
         check_training_variants(p, t, every_variant);
 }

@@ -75,6 +75,11 @@ static void run_forward(run *r)
         if (ptk_present(out))
             out->values = place(r, &r->out[i], &out->shape, model, op->updates_outputs, false);
     }
+    if (r->result.options.in_place) {
+        ptk_operand *spent = &r->call.in[op->overwritable], *out = r->call.out;
+        destroy_region(&r->out[0]);
+        spent->values = out->values = place(r, &r->out[0], &out->shape, &p->call.in[op->overwritable], true, false);
+    }
     renew_workspace(r, r->call.forward_workspace);
     assert_ok(op->forward(r->queue, &r->call));
     check_all_writes(r, true);

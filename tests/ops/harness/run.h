@@ -8,6 +8,7 @@ typedef struct run_options {
     unsigned accumulate, left_out; /* a PTK_BIT for each such gradient */
     int64_t dead_rows;
     bool unguarded; /* each buffer ends with its tensor, where a sanitiser sees even a read */
+    bool in_place;  /* output 0 starts as the overwritable input, and stands for it */
     bool diverged;  /* dy and every input with a gradient are NaN */
 } run_options;
 
