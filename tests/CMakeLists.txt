@@ -13,7 +13,5 @@ function(ptk_add_test name)
 endfunction()
 
 foreach(folder base io data toy ops graph backends train mlpf cli fuzz)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
