@@ -121,6 +121,8 @@ static ptk_status add_node(ptk_graph *graph, const ptk_op *op, const void *attri
 {
     if (op->attribute_size > PTK_MAX_ATTRIBUTE_BYTES || (op->attribute_size && !attributes))
         return ptk_fail(PTK_ERR_ARGUMENT, "its attributes are missing or too large");
+    if (inputs[0] && (inputs[0]->shape.type != PTK_I32 || ptk_shape_count(&inputs[0]->shape) < 2))
+        return ptk_fail(PTK_ERR_ARGUMENT, "input 0 must be int32 offsets, for at least one segment");
     PTK_TRY(PTK_RESERVE(graph->nodes, graph->node_capacity, graph->node_count + 1));
     ptk_node *node = &graph->nodes[graph->node_count];
     *node = (ptk_node){.op = op, .call.attributes = node->attributes};
