@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
@@ -30,30 +31,36 @@ class Trial:
     optimiser: str
     rate: float
     mask_keys: bool = False  # if so we do not pad at all, as by default; else both sides pad as upstream does
+    chaotic: bool = False
 
     @property
     def config(self) -> Config:
         return replace(PRESETS[self.preset][0], mask_keys=self.mask_keys)
 
 
-# At the usual rates a graph network's first steps are chaotic, so they take smaller ones. With LAMB at 4e-3, the peer
-# in float32 strays from itself in float64 by over 10%, and a limit of 1% would test only luck.
+# At the usual rates a graph network's first steps are chaotic: the peer in float32 strays from itself in float64, and a
+# limit would test only luck. So they are judged at smaller rates, and at the usual ones only shown.
 TRIALS = (
     Trial("clic", "adamw", 4e-4, mask_keys=True),
     Trial("clic", "lamb", 4e-3),
     Trial("clic-gnn", "adamw", 2e-5),
     Trial("clic-gnn", "lamb", 2e-4),
+    Trial("clic-gnn", "adamw", 4e-4, chaotic=True),
+    Trial("clic-gnn", "lamb", 4e-3, chaotic=True),
+    Trial("clic-gnn-v3", "adamw", 4e-4, chaotic=True),
 )
 
 
-def train_peer(trial: Trial, weights: Tensors, events: Sequence[Event], padded_length: int) -> list[float]:
-    model = MLPF(trial.config)
+def train_peer(
+    trial: Trial, weights: Tensors, events: Sequence[Event], padded_length: int, dtype: torch.dtype
+) -> list[float]:
+    model = MLPF(trial.config).to(dtype)
     model.load_state_dict(weights)
     optimiser, history = Optimiser(model.parameters(), lamb=trial.optimiser == "lamb"), []
     for step in range(STEPS):
         raw_x, raw_y = zip(*events[step * BATCH : (step + 1) * BATCH], strict=True)
         length = max(map(len, raw_x)) if trial.mask_keys else padded_length
-        x, y = prepare(pad(raw_x, length), pad(raw_y, length), model.c.dataset)
+        x, y = (t.to(dtype) for t in prepare(pad(raw_x, length), pad(raw_y, length), model.c.dataset))
         model.zero_grad()
         total = losses(model(x), x, y)["Total"]
         total.backward()
@@ -69,7 +76,7 @@ def logged_losses(run_folder: Path) -> list[float]:
 
 
 def judge_losses(
-    card: Scorecard, subject: str, measure: str, got: list[float], want: list[float], limit: float
+    card: Scorecard, subject: str, measure: str, got: list[float], want: list[float], limit: float | None
 ) -> None:
     gaps = [abs(a / b - 1) for a, b in zip(got, want, strict=True)]
     remark = f"from {got[0]:.4f} to {got[-1]:.4f} against {want[-1]:.4f}; at the worst step {max(gaps):.2g}"
@@ -88,14 +95,20 @@ def check_trial(
     train += [] if trial.mask_keys else ["--pad-multiple", padded_length]
 
     run([*train, "--stop-at", 0])
-    peer = train_peer(trial, load_file(folder / "weights.safetensors"), events, padded_length)
+    weights = load_file(folder / "weights.safetensors")
+    peer = train_peer(trial, weights, events, padded_length, torch.float32)
     ours = {}
     for dtype in "fp32", "bf16":
         run([*train, "--dtype", dtype])
         ours[dtype] = logged_losses(folder)
-    subject = f"{trial.preset} {trial.optimiser}"
-    judge_losses(card, subject, "last loss, fp32 to peer", ours["fp32"], peer, PEER_LIMIT)
-    judge_losses(card, subject, "last loss, bf16 to fp32", ours["bf16"], ours["fp32"], BF16_LIMIT)
+    subject = f"{trial.preset} {trial.optimiser} {trial.rate:g}"
+    judge_losses(card, subject, "last loss, fp32 to peer", ours["fp32"], peer, None if trial.chaotic else PEER_LIMIT)
+    judge_losses(
+        card, subject, "last loss, bf16 to fp32", ours["bf16"], ours["fp32"], None if trial.chaotic else BF16_LIMIT
+    )
+    if trial.chaotic:
+        exact = train_peer(trial, weights, events, padded_length, torch.float64)
+        judge_losses(card, subject, "last loss, peer to fp64", peer, exact, None)
 
 
 def check_training(card: Scorecard, program: Path, toy_writer: Path, scratch: Path) -> None:
