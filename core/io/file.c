@@ -35,6 +35,8 @@ static const char *remedy_for(int error)
         return "; try again when the machine is less busy";
     case EACCES:
         return "; check its permissions and those of the folders above it";
+    case EEXIST:
+        return "; move that file away, or choose another path";
     case EROFS:
         return "; write to another disk";
     default:
@@ -56,6 +58,12 @@ bool ptk_path_exists(const char *path)
 bool ptk_path_ends_with(const char *path, const char *ending)
 {
     return strlen(path) >= strlen(ending) && strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+}
+
+bool ptk_is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 bool ptk_is_folder(const char *path)
@@ -85,6 +93,14 @@ static ptk_status sync_parent(const char *path)
     return status;
 }
 
+/* A path that cannot be written to is the caller's mistake; a full disk is not. */
+static ptk_status blame_for(int error)
+{
+    const bool is_bad_path = error == EEXIST || error == ENOTDIR || error == ENOENT || error == ENAMETOOLONG ||
+                             error == EACCES || error == EROFS;
+    return is_bad_path ? PTK_ERR_ARGUMENT : PTK_ERR_SYSTEM;
+}
+
 static ptk_status make_last_folder(const char *path)
 {
     if (mkdir(path, 0777) == 0)
@@ -93,7 +109,7 @@ static ptk_status make_last_folder(const char *path)
     if (ptk_is_folder(path))
         return PTK_OK;
     errno = error;
-    return ptk_fail_errno(PTK_ERR_SYSTEM, "create the folder", path);
+    return ptk_fail_errno(blame_for(error), "create the folder", path);
 }
 
 ptk_status ptk_make_folder(const char *path)
@@ -116,7 +132,7 @@ static ptk_status create_partial_file(ptk_output *output, const char *path)
     PTK_TRY(ptk_format(&output->partial_path, "%s.%ld" PARTIAL_SUFFIX, path, (long)getpid()));
     unlink(output->partial_path); /* Process numbers repeat, above all in containers. */
     output->stream = fopen(output->partial_path, "wbxe");
-    return output->stream ? PTK_OK : ptk_fail_errno(PTK_ERR_SYSTEM, "create", path);
+    return output->stream ? PTK_OK : ptk_fail_errno(blame_for(errno), "create", path);
 }
 
 ptk_status ptk_output_open(const char *path, ptk_output **out)

@@ -11,6 +11,7 @@
 #define SETTING(member, type) \
     .key = #member, .kind = PTK_SETTING_##type, .offset = offsetof(ptk_validation_record, member)
 static const ptk_setting VALIDATION[] = {
+    {SETTING(samples, INTEGER), .max = 1e9},
     {SETTING(best_step, INTEGER), .max = 1e9},
     {SETTING(best_loss, REAL), .min = -1e300, .max = 1e300},
     {SETTING(since_best, INTEGER), .max = 1e9},

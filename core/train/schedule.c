@@ -7,6 +7,15 @@
 enum { PLATEAU_PATIENCE = 10 };
 static const double PLATEAU_GAIN = 1e-4, PLATEAU_FACTOR = 0.1, BETA1 = 0.9;
 
+bool ptk_restart_if_sample_changed(ptk_validation_record *record, int64_t samples)
+{
+    const bool changed = record->samples != 0 && record->samples != samples;
+    if (changed)
+        *record = (ptk_validation_record){.reductions = record->reductions};
+    record->samples = samples;
+    return changed;
+}
+
 bool ptk_record_validation(ptk_validation_record *record, int64_t step, double loss)
 {
     const bool is_first = record->best_step == 0, is_best = is_first || loss < record->best_loss;

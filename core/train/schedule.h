@@ -5,6 +5,7 @@
 
 /* Start from all zeros. */
 typedef struct ptk_validation_record {
+    int64_t samples;   /* in each validation; 0 if not known */
     int64_t best_step; /* 0 before the first validation */
     double best_loss;
     int64_t since_best; /* validations */
@@ -13,6 +14,8 @@ typedef struct ptk_validation_record {
     int64_t plateau_length, reductions;
 } ptk_validation_record;
 
+/* Losses on different samples cannot be compared. Returns whether earlier ones were forgotten. */
+bool ptk_restart_if_sample_changed(ptk_validation_record *record, int64_t samples);
 /* Returns whether the loss is the best so far. */
 bool ptk_record_validation(ptk_validation_record *record, int64_t step, double loss);
 bool ptk_is_out_of_patience(const ptk_recipe *recipe, const ptk_validation_record *record);

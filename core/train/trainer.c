@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
+#include "io/file.h"
 #include "train/checkpoint.h"
 #include "train/metrics.h"
 #include "train/prefetch.h"
@@ -113,10 +114,16 @@ static ptk_status measure_validation_loss(trainer *t, ptk_loss *merged, bool *co
     return status;
 }
 
+static bool is_over(const trainer *t)
+{
+    return t->state.step == t->recipe->num_steps || ptk_is_out_of_patience(t->recipe, &t->state.validation);
+}
+
+/* Only the next step shows whether the latest weights have diverged, so until the end they never stand alone. */
 static ptk_status follow_up_checkpoint(const trainer *t)
 {
     PTK_TRY(ptk_checkpoint_save_weights(ptk_run_path(t->job->folder, PTK_RUN_WEIGHTS).text, &t->state));
-    return ptk_run_prune(t->job->folder, t->state.step, t->recipe->keep_checkpoints);
+    return ptk_run_prune(t->job->folder, t->state.step, ptk_max(t->recipe->keep_checkpoints, is_over(t) ? 1 : 2));
 }
 
 /* The checkpoint comes first: the other files can be made again from it. */
@@ -149,6 +156,8 @@ static ptk_status validate(trainer *t, json_t *line, bool *complete)
     if (!isfinite(ptk_loss_total(&loss)))
         return ptk_fail(PTK_ERR_NUMERIC, "the validation loss is not finite after step %" PRId64, t->state.step);
     PTK_TRY(add_loss_to_line(t, &loss, "val_", line));
+    if (ptk_restart_if_sample_changed(&t->state.validation, count_validation_samples(t)))
+        note(t, "validation now takes other events, so the best loss starts anew");
     if (!ptk_record_validation(&t->state.validation, t->state.step, ptk_loss_total(&loss)))
         return PTK_OK;
     return ptk_checkpoint_save_weights(ptk_run_path(t->job->folder, PTK_RUN_BEST).text, &t->state);
@@ -224,11 +233,24 @@ static ptk_status find_starting_point(trainer *t)
                         "--steps is the run's total",
                         folder, t->state.step, t->recipe->num_steps);
     note(t, "resuming after step %" PRId64, t->state.step);
+    if (!ptk_path_exists(ptk_run_path(folder, PTK_RUN_METRICS).text))
+        note(t, PTK_RUN_METRICS " is missing, so the log will lack the steps so far");
     return follow_up_checkpoint(t); /* a kill may have come before that was done */
+}
+
+/* A run is not given up for one that cannot even take its first step. */
+static ptk_status try_first_batch(trainer *t)
+{
+    void *batch = NULL;
+    const ptk_status status = load_training_batch(t, 0, &batch);
+    t->model->release(batch);
+    return status;
 }
 
 static ptk_status set_up(trainer *t)
 {
+    if (t->job->mode == PTK_RUN_REPLACE)
+        PTK_TRY(try_first_batch(t));
     PTK_TRY(ptk_optimiser_start(&t->state.optimiser, t->recipe, t->model->parameters, t->model->queue));
     PTK_TRY(ptk_run_claim(t->job->folder, t->job->mode, &t->lock));
     PTK_TRY(find_starting_point(t));
@@ -240,8 +262,7 @@ static ptk_status set_up(trainer *t)
 
 static bool should_go_on(const trainer *t)
 {
-    return t->state.step < t->recipe->num_steps && (t->job->stop_at < 0 || t->state.step < t->job->stop_at) &&
-           !ptk_is_out_of_patience(t->recipe, &t->state.validation) && !is_asked_to_stop(t);
+    return !is_over(t) && (t->job->stop_at < 0 || t->state.step < t->job->stop_at) && !is_asked_to_stop(t);
 }
 
 static ptk_status run_steps(trainer *t)
@@ -260,14 +281,17 @@ static ptk_status explain_failure(trainer *t, ptk_status status)
     snprintf(cause, sizeof cause, "%s", ptk_error_message());
     if ((status == PTK_ERR_INPUT || status == PTK_ERR_MEMORY) && t->has_unsaved_progress && t->state.step > 0)
         (void)save_checkpoint(t); /* the message says which one there is */
-    const char *remedy = status == PTK_ERR_NUMERIC
-                             ? ". Look for NaN in the data with `inspect`, or start again with a lower --lr and "
-                               "--force or another --out"
-                             : "";
+    const bool diverged = status == PTK_ERR_NUMERIC;
+    const char *remedy = diverged ? ". Start again with a lower --lr and --force or another --out" : "";
     if (t->saved_step < 0)
         return ptk_fail(status, "%s%s. The run has no checkpoint yet", cause, remedy);
-    return ptk_fail(status, "%s%s. The last good checkpoint is %s", cause, remedy,
-                    ptk_run_checkpoint_path(t->job->folder, t->saved_step).text);
+    const ptk_path latest = ptk_run_checkpoint_path(t->job->folder, t->saved_step);
+    if (!diverged || t->saved_step < t->state.step)
+        return ptk_fail(status, "%s%s. The last good checkpoint is %s", cause, remedy, latest.text);
+    const int64_t earlier = ptk_run_checkpoint_before(t->job->folder, t->saved_step);
+    return ptk_fail(status, "%s%s. That loss came from the weights of %s. The last good checkpoint before it is %s",
+                    cause, remedy, latest.text,
+                    earlier < 0 ? "none" : ptk_run_checkpoint_path(t->job->folder, earlier).text);
 }
 
 ptk_status ptk_train(const ptk_trainable *model, const ptk_training_job *job, ptk_training_result *result)

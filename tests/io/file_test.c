@@ -25,8 +25,8 @@ static void folders_are_made_with_their_parents(void **state)
     assert_true(ptk_is_folder(deep));
     test_write_text(file, "");
     assert_true(ptk_path_exists(file) && !ptk_is_folder(file));
-    assert_fails(ptk_make_folder(test_text("%s/below", file)), PTK_ERR_SYSTEM, "c/file: File exists");
-    assert_fails(ptk_make_folder(""), PTK_ERR_SYSTEM, "cannot create the folder");
+    assert_fails(ptk_make_folder(test_text("%s/below", file)), PTK_ERR_ARGUMENT, "c/file: File exists");
+    assert_fails(ptk_make_folder(""), PTK_ERR_ARGUMENT, "cannot create the folder");
 }
 
 static void only_a_commit_replaces_the_file(void **state)
@@ -80,7 +80,7 @@ static void only_regular_files_are_read_or_replaced(void **state)
     ptk_output *output;
     ptk_input input;
     assert_fails(ptk_output_open(pipe, &output), PTK_ERR_ARGUMENT, "name a file");
-    assert_fails(ptk_output_open(test_scratch_path("absent/file"), &output), PTK_ERR_SYSTEM, "absent/file: No such");
+    assert_fails(ptk_output_open(test_scratch_path("absent/file"), &output), PTK_ERR_ARGUMENT, "absent/file: No such");
     assert_null(output);
     assert_fails(ptk_input_open(pipe, &input), PTK_ERR_INPUT, "it is a pipe");
     assert_fails(ptk_input_open(test_scratch_folder(), &input), PTK_ERR_INPUT, "it is a folder");
