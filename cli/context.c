@@ -3,8 +3,11 @@
 #include "backends/registry.h"
 #include "mlpf/training.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 ptk_status start_command(context *c, const option *options, const char *example)
 {
@@ -33,10 +36,24 @@ ptk_status check_workload(const char *workload)
 }
 
 static atomic_int caught_signal;
+static atomic_llong first_signal_second;
 
+/* Launchers often send one signal several times at once, so only a later SIGINT is a user who insists. */
 static void note_signal(int number)
 {
-    atomic_store(&caught_signal, number);
+    static const char NOTE[] = "\nstopping after the work in hand. Press Ctrl-C again to abort\n";
+    const int interrupted_errno = errno;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    long long unset = 0;
+    if (atomic_compare_exchange_strong(&first_signal_second, &unset, now.tv_sec)) {
+        atomic_store(&caught_signal, number);
+        if (number == SIGINT)
+            (void)!write(STDERR_FILENO, NOTE, sizeof NOTE - 1);
+    } else if (number == SIGINT && now.tv_sec > atomic_load(&first_signal_second) + 1) {
+        _exit(EXIT_SIGNAL_BASE + number);
+    }
+    errno = interrupted_errno;
 }
 
 const atomic_int *catch_stop_signals(void)
@@ -45,5 +62,6 @@ const atomic_int *catch_stop_signals(void)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGUSR1, &action, NULL);
+    signal(SIGPIPE, SIG_IGN); /* Ctrl-C ends a `tee` first, and the checkpoint is still to be written */
     return &caught_signal;
 }

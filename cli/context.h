@@ -23,7 +23,7 @@ ptk_status start_command(context *c, const option *options, const char *example)
 /* Fails unless `workload` is one that this build has. */
 ptk_status check_workload(const char *workload);
 
-/* From now on SIGINT, SIGTERM and SIGUSR1 only put their number in the result. */
+/* From now on SIGINT, SIGTERM and SIGUSR1 only put their number in the result, and a closed pipe is no signal. */
 const atomic_int *catch_stop_signals(void);
 enum { EXIT_CHECK_FAILED = 1, EXIT_BAD_USAGE = 2, EXIT_SIGNAL_BASE = 128 };
 

@@ -16,12 +16,13 @@ typedef struct request {
 typedef struct job {
     const request *asked;
     ptk_mlpf_model *model;
+    ptk_path weights;
     ptk_dataset *data, *truth; /* the same events; the first belongs to the thread that loads them */
     ptk_particles_file *file;
     const atomic_int *stop;
     progress bar;
     FILE *table;
-    int64_t elements, particles, non_finite_events;
+    int64_t elements, particles, non_finite_events, non_finite_particles;
 } job;
 
 static void show_particle(const job *j, const ptk_particle *p)
@@ -90,6 +91,8 @@ static ptk_status take_event(void *self, const ptk_reconstruction *result)
         PTK_TRY(show_first_event(j, result));
     j->elements += result->elements;
     j->particles += result->particle_count;
+    for (int64_t p = 0; p < result->particle_count; p++)
+        j->non_finite_particles += !isfinite(result->particles[p].pt) || !isfinite(result->particles[p].energy);
     if (result->has_non_finite_input && j->non_finite_events++ == 0) {
         clear_progress(&j->bar);
         tell("warning: event %" PRId64 " has NaN or infinity among its features, which spoils its particles",
@@ -105,6 +108,7 @@ static ptk_status open_inputs(const context *c, job *j)
     ptk_safetensors *weights;
     PTK_TRY(ptk_mlpf_open_weights(asked->model, &weights));
     const ptk_status status = ptk_mlpf_model_load(weights, c->settings, c->device, &j->model);
+    snprintf(j->weights.text, sizeof j->weights.text, "%s", ptk_safetensors_path(weights));
     ptk_safetensors_close(weights);
     PTK_TRY(status);
     PTK_TRY(ptk_dataset_open(asked->data, asked->split, &j->data));
@@ -127,7 +131,7 @@ static ptk_status infer(context *c, job *j)
 {
     const request *asked = j->asked;
     PTK_TRY(open_inputs(c, j));
-    PTK_TRY(prepare_output_file(asked->out, asked->force));
+    PTK_TRY(prepare_output_file(asked->out, asked->force, j->weights.text));
     PTK_TRY(ptk_particles_file_open(asked->out, &j->file));
     tell_device(c->device);
     const int64_t events = ptk_min(asked->events, j->data->events);
@@ -143,6 +147,9 @@ static ptk_status infer(context *c, job *j)
     PTK_TRY(status);
     tell("wrote %" PRId64 " particles of %" PRId64 " events (split %s) to %s", j->particles, events,
          j->data->split_names[j->data->split], asked->out);
+    if (j->non_finite_particles || (j->elements && !j->particles))
+        tell("warning: %s. Has the model diverged, or hardly been trained?",
+             j->particles ? "some particles have an infinite pt or energy" : "no element gave a particle");
     if (!c->json)
         return PTK_OK;
     return print_result(c,

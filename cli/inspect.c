@@ -145,9 +145,10 @@ static ptk_status inspect_model(const context *c, const char *path)
 static bool is_model(const char *path)
 {
     if (!ptk_is_folder(path))
-        return ptk_path_ends_with(path, ".safetensors");
+        return ptk_path_ends_with(path, ".safetensors") || ptk_path_ends_with(path, ".pth");
     return ptk_path_exists(ptk_run_path(path, PTK_RUN_DESCRIPTION).text) ||
-           ptk_path_exists(ptk_run_path(path, PTK_RUN_WEIGHTS).text);
+           ptk_path_exists(ptk_run_path(path, PTK_RUN_WEIGHTS).text) ||
+           ptk_is_folder(ptk_run_path(path, PTK_RUN_CHECKPOINTS).text);
 }
 
 ptk_status run_inspect(context *c)

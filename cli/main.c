@@ -2,7 +2,6 @@
 #include "base/spelling.h"
 #include "cli/output.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -72,8 +71,8 @@ int main(int argc, char **argv)
     ptk_status status = dispatch(&c, argv[1]);
     ptk_device_close(c.device);
     json_decref(c.settings);
-    if (status == PTK_OK && (fflush(stdout) != 0 || ferror(stdout)))
-        status = ptk_fail(PTK_ERR_SYSTEM, "cannot write to standard output: %s", strerror(errno));
+    if (status == PTK_OK && c.exit_status == 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        status = ptk_fail(PTK_ERR_SYSTEM, "cannot write to standard output. Is its pipe closed, or its disk full?");
     if (status == PTK_OK)
         return c.exit_status;
     tell("partikern: %s", ptk_error_message());

@@ -94,8 +94,10 @@ json_t *json_number_or_null(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-ptk_status prepare_output_file(const char *path, bool force)
+ptk_status prepare_output_file(const char *path, bool force, const char *input)
 {
+    if (ptk_is_same_file(path, input))
+        return ptk_fail(PTK_ERR_ARGUMENT, "%s is this command's input. Choose another --out", path);
     if (!force && ptk_path_exists(path))
         return ptk_fail(PTK_ERR_ARGUMENT, "%s exists. Replace it with --force, or choose another --out", path);
     const char *slash = strrchr(path, '/');

@@ -15,5 +15,5 @@ ptk_status print_result(const context *c, json_t *result);
 /* JSON has no infinity or NaN, so those become null. */
 json_t *json_number_or_null(double value);
 
-/* Refuses a file that exists, unless forced, and makes its folder. */
-ptk_status prepare_output_file(const char *path, bool force);
+/* Refuses a file that exists, unless forced, and always the command's own `input`. Makes its folder. */
+ptk_status prepare_output_file(const char *path, bool force, const char *input);

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum { BAR_WIDTH = 16, PLAIN_LINES = 10, LINE_SIZE = 160 };
-static const double BAR_SECONDS = 0.2, PLAIN_SECONDS = 60;
+static const double BAR_SECONDS = 0.2, MILESTONE_SECONDS = 0.2, PLAIN_SECONDS = 60;
 
 progress start_progress(const char *unit, int64_t total, int64_t events_per_unit)
 {
@@ -65,9 +65,9 @@ void update_progress(progress *p, int64_t done, double loss)
         p->loss_sum += loss;
         p->loss_count++;
     }
-    const bool is_due = p->on_terminal
-                            ? now - p->shown >= BAR_SECONDS
-                            : now - p->shown >= PLAIN_SECONDS || done % ptk_ceil_div(p->total, PLAIN_LINES) == 0;
+    const bool is_milestone = done % ptk_ceil_div(p->total, PLAIN_LINES) == 0;
+    const double interval = p->on_terminal ? BAR_SECONDS : is_milestone ? MILESTONE_SECONDS : PLAIN_SECONDS;
+    const bool is_due = now - p->shown >= interval;
     if (!is_due && !is_first && done < p->total)
         return;
     char line[LINE_SIZE];

@@ -37,7 +37,11 @@ static ptk_status merge_config_file(const char *path, json_t *settings)
 {
     json_t *file;
     PTK_TRY(ptk_json_load(path, &file));
-    const ptk_status status = ptk_settings_check(ptk_mlpf_training_settings, file);
+    const ptk_status status =
+        json_is_object(json_object_get(file, "config"))
+            ? ptk_fail(PTK_ERR_INPUT,
+                       "its settings lie under the key 'config'. Give a file that holds only that object")
+            : ptk_settings_check(ptk_mlpf_training_settings, file);
     json_object_update_missing(settings, file);
     json_decref(file);
     return status == PTK_OK ? PTK_OK : ptk_fail_within(status, "%s", path);
@@ -104,7 +108,7 @@ ptk_status run_train(context *c)
         {"--data", "D", "a dataset's folder, toy:clic or toy:cms", true, .text = &request.data},
         {"--out", "RUN", "the folder for weights, checkpoints and the log", true, .text = &job.folder},
         {"--split", "S", "what to train on; train by default, else the only split", .text = &request.split},
-        {"--preset", "P", "tiny, or cms or clic with -gnn, -v3 or -gnn-v3; by default the data's",
+        {"--preset", "P", "tiny, hits, cms or clic; the last two also with -gnn, -v3 or -gnn-v3",
          .text = &request.preset},
         {"--config", "FILE", "JSON settings beyond the preset; flags win over them", .text = &config},
         {"--steps", "N", "the run's total, and the schedule's horizon", .setting = "num_steps"},

@@ -2,6 +2,7 @@
 #include "cli/output.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void print_verdict(const context *c, const ptk_verdict *verdict, bool passed)
 {
@@ -27,14 +28,18 @@ static ptk_status judge(context *c, const ptk_mlpf_verification *verification, c
         const bool passed = isfinite(verdict->error) && verdict->error <= verdict->limit;
         if (verdict->tensors)
             print_verdict(c, verdict, passed);
-        compared += verdict->tensors;
+        compared += strcmp(verdict->group, "input") != 0 ? verdict->tensors : 0;
         failed += !passed;
     }
     fflush(stdout);
-    if (!compared)
-        tell("the case holds no expected tensors, so nothing was compared");
-    else
+    const ptk_stored_tensor *broken = ptk_find_non_finite(verification->results.tensors, verification->results.count);
+    if (broken)
+        tell("%s is not finite", broken->name);
+    failed += broken != NULL;
+    if (compared || failed)
         tell("%s: %s", ptk_safetensors_path(reference), failed ? "FAILED" : "passed");
+    else
+        tell("the case holds no expected results of the model, so none were compared");
     c->exit_status = failed ? EXIT_CHECK_FAILED : 0;
     return PTK_OK;
 }
@@ -70,7 +75,7 @@ ptk_status run_verify(context *c)
         return PTK_OK;
     PTK_TRY(check_workload(workload));
     if (out)
-        PTK_TRY(prepare_output_file(out, force));
+        PTK_TRY(prepare_output_file(out, force, path));
     ptk_safetensors *reference;
     PTK_TRY(ptk_safetensors_open(path, &reference));
     ptk_mlpf_verification verification = {0};

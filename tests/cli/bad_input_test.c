@@ -126,20 +126,43 @@ static void events_without_elements_or_particles_are_fine(void **state)
     }
 }
 
-static void a_non_finite_loss_keeps_the_last_good_checkpoint(void **state)
+static void a_nan_in_the_data_is_named_and_costs_no_progress(void **state)
 {
     (void)state;
     write_noise(5);
     test_write_text("small.json", "{\"embedding_dim\": 16, \"width\": 4, \"shuffle\": false}");
     const outcome got = RUN("train mlpf --data noise --out run --batch 1 --checkpoint-every 2 " SMALL_MODEL);
-    assert_outcome(got, 1, "not finite at step 6");
-    assert_contains(got.err, "run/checkpoints/step-00000004.safetensors");
-    assert_string_equal(test_list_checkpoints("run"), "4 2");
+    assert_outcome(got, 2, "split train, event 5: element 0 holds NaN");
+    assert_contains(got.err, "run/checkpoints/step-00000005.safetensors");
+    assert_string_equal(test_list_checkpoints("run"), "5 4 2");
     assert_int_equal(test_log_length("run"), 5);
     assert_outcome(RUN("infer --model run --data noise --out particles.csv"), 0, "event 5 has NaN");
     json_t *census = RUN_FOR_JSON("inspect noise");
     assert_int_equal(test_number(census, "first_non_finite_event"), 5);
     json_decref(census);
+}
+
+static void a_non_finite_loss_keeps_the_last_good_checkpoint(void **state)
+{
+    (void)state;
+    const char *train = TRAIN " --out run --lr 1e30 --validate-every 0 --checkpoint-every 1 --keep-checkpoints 1";
+    assert_succeeds("%s --stop-at 0", train);
+    const outcome got = RUN("%s --resume", train);
+    assert_outcome(got, 1, "not finite at step 2");
+    assert_contains(got.err, "before it is run/checkpoints/step-00000000.safetensors");
+    assert_string_equal(test_list_checkpoints("run"), "1 0");
+    assert_outcome(RUN("infer --model run --data events --out particles.csv"), 0, "Has the model diverged");
+}
+
+static void upstream_models_and_bad_places_are_refused(void **state)
+{
+    (void)state;
+    test_write_text("model.pth", "PK");
+    assert_refused("model.pth is a PyTorch model", "infer --model model.pth --data events --out particles.csv");
+    assert_refused("model.pth is a PyTorch model", "inspect model.pth");
+    assert_refused("choose another path", TRAIN " --out model.pth/run");
+    test_write_text("case.json", "{\"config\": {}}");
+    assert_refused("holds only that object", "train mlpf --data events --out run --config case.json");
 }
 
 static void a_run_that_diverges_names_a_remedy_that_works(void **state)
@@ -157,7 +180,9 @@ int main(void)
         WORKSPACE_TEST(a_damaged_or_missing_shard),
         WORKSPACE_TEST(a_model_that_is_damaged_or_does_not_fit),
         WORKSPACE_TEST(events_without_elements_or_particles_are_fine),
+        WORKSPACE_TEST(a_nan_in_the_data_is_named_and_costs_no_progress),
         WORKSPACE_TEST(a_non_finite_loss_keeps_the_last_good_checkpoint),
+        WORKSPACE_TEST(upstream_models_and_bad_places_are_refused),
         WORKSPACE_TEST(a_run_that_diverges_names_a_remedy_that_works),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -141,7 +141,7 @@ static void verify_computes_from_the_inputs_alone_and_fails_with_status_1(void *
     (void)state;
     write_case("bare.safetensors", NULL);
     write_case("wrong.safetensors", &(float){1});
-    assert_outcome(RUN("verify mlpf bare.safetensors --out bare.out"), 0, "nothing was compared");
+    assert_outcome(RUN("verify mlpf bare.safetensors --out bare.out"), 0, "none were compared");
     const outcome wrong = RUN("verify mlpf wrong.safetensors --out wrong.out --json");
     assert_outcome(wrong, 1, "FAILED");
     assert_contains(wrong.out, "\"worst\": \"loss/Total\", \"passed\": false}\n");

@@ -30,6 +30,14 @@ static void signals_and_kills_at_any_moment(void **state)
     }
 }
 
+static void a_closed_pipe_does_not_cost_the_checkpoint(void **state)
+{
+    (void)state;
+    const conditions under = {.signal = SIGINT, .signal_after = 3, .hang_up = true};
+    assert_outcome(run_program(under, TRAIN " --out run --steps 1000000 --json"), 128 + SIGINT, "Ctrl-C again");
+    assert_int_equal(test_stored_step("run", PTK_RUN_WEIGHTS), test_log_length("run"));
+}
+
 #define LONG_RUN TRAIN " --steps 150 --validate-every 40 --checkpoint-every 50"
 
 static void a_full_disk_at_any_file(void **state)
@@ -80,6 +88,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(signals_and_kills_at_any_moment),
+        WORKSPACE_TEST(a_closed_pipe_does_not_cost_the_checkpoint),
         WORKSPACE_TEST(a_full_disk_at_any_file),
         WORKSPACE_TEST(a_disk_that_is_full_on_resuming_costs_nothing),
         WORKSPACE_TEST(interrupted_inference_leaves_no_file),

@@ -55,6 +55,29 @@ static void an_existing_file_needs_force(void **state)
     }
 }
 
+static void force_spares_inputs_and_runs_that_nothing_can_replace(void **state)
+{
+    (void)state;
+    assert_succeeds(TRAIN " --out run");
+    assert_succeeds(TRAIN " --out copy");
+    assert_refused("this command's input", "infer --model run --data events --out run/./weights.safetensors --force");
+    assert_refused("this command's input", "verify mlpf run/weights.safetensors --out run/weights.safetensors --force");
+    test_write_text("few.json", "{\"num_classes\": 2}");
+    assert_refused("num_classes is 2", "train mlpf --data events --preset tiny --config few.json --out run --force");
+    assert_same_run("run", "copy");
+}
+
+static void resuming_says_what_it_cannot_carry_over(void **state)
+{
+    (void)state;
+    assert_succeeds(TRAIN " --out run --validate-every 1 --validate-events 2 --stop-at 2");
+    assert_int_equal(remove("run/metrics.jsonl"), 0);
+    const outcome got = RUN(TRAIN " --out run --resume --validate-events 1");
+    assert_outcome(got, 0, "metrics.jsonl is missing");
+    assert_contains(got.err, "the best loss starts anew");
+    assert_true(test_stored_step("run", PTK_RUN_BEST) > 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -62,6 +85,8 @@ int main(void)
         WORKSPACE_TEST(resuming_with_no_checkpoint_starts_afresh_and_says_so),
         WORKSPACE_TEST(a_run_remembers_its_settings_and_refuses_others),
         WORKSPACE_TEST(an_existing_file_needs_force),
+        WORKSPACE_TEST(force_spares_inputs_and_runs_that_nothing_can_replace),
+        WORKSPACE_TEST(resuming_says_what_it_cannot_carry_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -82,6 +82,10 @@ static void follow(pid_t child, conditions under, stream streams[STREAMS])
         if (ready[ERR].revents)
             read_some(&streams[ERR]);
         if (under.signal && lines >= under.signal_after) {
+            if (under.hang_up) {
+                close(streams[OUT].reader);
+                streams[OUT].reader = -1;
+            }
             assert_int_equal(kill(child, under.signal), 0);
             under.signal = 0;
         }

@@ -12,6 +12,7 @@ typedef struct conditions {
     const char *terminal; /* makes standard error a pseudo-terminal with this TERM */
     int signal;           /* is sent once standard output has had `signal_after` lines */
     int signal_after;
+    bool hang_up; /* closes standard output just before the signal, as a `tee` that got it too would */
 } conditions;
 
 /* The texts live until the test program ends. */

@@ -4,7 +4,7 @@
 #include "mlpf/verify/verify.h"
 #include "support/testing.h"
 
-static ptk_status verify(const char *path, const char *kernels)
+static ptk_status verify(const char *path, const char *kernels, const char *dtype)
 {
     ptk_device *device;
     ptk_safetensors *reference;
@@ -13,7 +13,9 @@ static ptk_status verify(const char *path, const char *kernels)
     setenv("PTK_CPU_ISA", kernels, 1);
     assert_ok(ptk_open_chosen_device("cpu", 1, &device));
     assert_ok(ptk_safetensors_open(path, &reference));
-    const ptk_status status = ptk_mlpf_verify_compute(&verification, reference, NULL, device);
+    json_t *overrides = json_pack("{s:s}", "dtype", dtype);
+    const ptk_status status = ptk_mlpf_verify_compute(&verification, reference, overrides, device);
+    json_decref(overrides);
     if (status == PTK_OK) {
         assert_ok(ptk_mlpf_verify_compare(&verification, reference, verdicts));
         int compared = 0;
@@ -30,9 +32,12 @@ static ptk_status verify(const char *path, const char *kernels)
 
 static void assert_passes(const char *path)
 {
-    for (const ptk_cpu_isa *isa = ptk_cpu_isas; isa->name; isa++)
-        if (isa->runs_here())
-            assert_ok(verify(path, isa->name));
+    for (const ptk_cpu_isa *isa = ptk_cpu_isas; isa->name; isa++) {
+        if (isa->runs_here()) {
+            assert_ok(verify(path, isa->name, "fp32"));
+            assert_ok(verify(path, isa->name, "bf16"));
+        }
+    }
 }
 
 static const char *upstream_case(const char *name)
@@ -66,7 +71,7 @@ static void other_dialects_and_options_are_refused_by_name(void **state)
     };
     for (int c = 0; c < PTK_COUNT(CASES); c++) {
         const char *path = upstream_case(CASES[c][0]);
-        assert_fails(verify(path, ""), PTK_ERR_INPUT, test_text("%s: %s", path, CASES[c][1]));
+        assert_fails(verify(path, "", "fp32"), PTK_ERR_INPUT, test_text("%s: %s", path, CASES[c][1]));
     }
 }
 

@@ -78,9 +78,9 @@ static ptk_status copy_target(float *to, const float *target, const float *eleme
     const float label = target[PTK_Y_CLASS];
     if (!(label >= 0 && label < (float)classes && label == floorf(label)))
         return ptk_fail(PTK_ERR_INPUT,
-                        "element %" PRId64 " has the target class %g, but the model's are 0 to %" PRId64 ". "
-                        "The column must hold class indices, not particle codes",
-                        row, (double)label, classes - 1);
+                        "element %" PRId64 " has the target class %g, but num_classes is %" PRId64 ". Raise "
+                        "that, or see that the data has class indices and not particle codes",
+                        row, (double)label, classes);
     to[PTK_PARTICLE_CLASS] = label;
     memcpy(to + PTK_PARTICLE_MOMENTUM, target + PTK_Y_PT, PTK_MOMENTUM_COLUMNS * sizeof(float));
     to[PTK_TARGET_WEIGHT] = sqrtf(fmaxf(expf(target[PTK_Y_PT]) * element[PTK_X_PT], 1e-6f));
@@ -125,13 +125,46 @@ ptk_status ptk_mlpf_batch_add(ptk_mlpf_batch *batch, const ptk_mlpf_config *conf
     return PTK_OK;
 }
 
+static bool are_finite(const float *values, int64_t count)
+{
+    bool finite = true;
+    for (int64_t i = 0; i < count; i++)
+        finite &= isfinite(values[i]);
+    return finite;
+}
+
+int64_t ptk_mlpf_find_non_finite(const ptk_mlpf_batch *batch, const ptk_mlpf_config *config, int64_t event)
+{
+    const ptk_mlpf_batch_event *own = &batch->events[event];
+    for (int64_t row = own->begin; row < own->begin + own->length; row++) {
+        const float *target = batch->targets + row * PTK_TARGET_COLUMNS;
+        if (!are_finite(batch->x + row * config->input_dim, config->input_dim) ||
+            (target[PTK_PARTICLE_CLASS] != 0 && !are_finite(target, PTK_TARGET_COLUMNS)))
+            return batch->origin[row];
+    }
+    return -1;
+}
+
+static ptk_status add_stored_event(ptk_mlpf_batch *batch, const ptk_mlpf_config *config, ptk_event *event,
+                                   bool with_targets)
+{
+    ptk_table *targets = with_targets ? &event->ytarget : NULL;
+    ptk_mlpf_preprocess(config->dataset, &event->x, targets);
+    PTK_TRY(ptk_mlpf_batch_add(batch, config, &event->x, targets, config->pad_to_multiple_elements));
+    const int64_t spoilt = with_targets ? ptk_mlpf_find_non_finite(batch, config, batch->event_count - 1) : -1;
+    if (spoilt >= 0)
+        return ptk_fail(PTK_ERR_INPUT,
+                        "element %" PRId64 " holds NaN or infinity, which would spoil the loss. Set it to "
+                        "0 in the dataset, as upstream's postprocessing does",
+                        spoilt);
+    return PTK_OK;
+}
+
 ptk_status ptk_mlpf_batch_read(ptk_mlpf_batch *batch, const ptk_mlpf_config *config, ptk_dataset *data, int64_t index,
                                bool with_targets, ptk_event *event)
 {
     PTK_TRY(ptk_dataset_read(data, index, event));
-    ptk_table *targets = with_targets ? &event->ytarget : NULL;
-    ptk_mlpf_preprocess(config->dataset, &event->x, targets);
-    const ptk_status status = ptk_mlpf_batch_add(batch, config, &event->x, targets, config->pad_to_multiple_elements);
+    const ptk_status status = add_stored_event(batch, config, event, with_targets);
     if (status != PTK_OK)
         return ptk_fail_within(status, "%s, split %s, event %" PRId64, data->name, data->split_names[data->split],
                                index);

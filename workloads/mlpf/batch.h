@@ -32,6 +32,10 @@ void ptk_mlpf_preprocess(ptk_detector detector, ptk_table *x, ptk_table *targets
 ptk_status ptk_mlpf_batch_add(ptk_mlpf_batch *batch, const ptk_mlpf_config *config, const ptk_table *x,
                               const ptk_table *targets, int64_t pad_multiple);
 
-/* Reads, preprocesses and appends an event, using `event` as storage. Without `with_targets` they are not checked. */
+/* The first element of one of the batch's events whose features or target particle are not finite, or -1. */
+int64_t ptk_mlpf_find_non_finite(const ptk_mlpf_batch *batch, const ptk_mlpf_config *config, int64_t event);
+
+/* Reads, preprocesses and appends an event, using `event` as storage. `with_targets` is for the loss, and so also
+ * refuses values that are not finite. */
 ptk_status ptk_mlpf_batch_read(ptk_mlpf_batch *batch, const ptk_mlpf_config *config, ptk_dataset *data, int64_t index,
                                bool with_targets, ptk_event *event);

@@ -41,10 +41,11 @@ static ptk_status load_batch(void *context, int64_t number, void **storage)
     return PTK_OK;
 }
 
-static ptk_status hand_over(inference *self, const ptk_mlpf_batch *batch, const ptk_mlpf_batch_event *event,
-                            int64_t number, const float *decoded)
+static ptk_status hand_over(inference *self, const ptk_mlpf_batch *batch, int64_t place, int64_t number,
+                            const float *decoded)
 {
     const ptk_mlpf_config *config = &self->model->config;
+    const ptk_mlpf_batch_event *event = &batch->events[place];
     PTK_TRY(PTK_RESERVE(self->particles, self->particle_capacity, event->length));
     ptk_reconstruction result = {.event = number, .elements = event->length, .particles = self->particles};
     for (int64_t row = event->begin; row < event->begin + event->length; row++) {
@@ -52,9 +53,8 @@ static ptk_status hand_over(inference *self, const ptk_mlpf_batch *batch, const 
         if (own[PTK_PARTICLE_CLASS] != 0)
             self->particles[result.particle_count++] = ptk_make_particle(
                 config->dataset, number, batch->origin[row], own[PTK_PARTICLE_CLASS], own + PTK_PARTICLE_MOMENTUM);
-        for (int64_t c = 0; c < config->input_dim; c++)
-            result.has_non_finite_input |= !isfinite(batch->x[row * config->input_dim + c]);
     }
+    result.has_non_finite_input = ptk_mlpf_find_non_finite(batch, config, place) >= 0;
     return self->sink(self->context, &result);
 }
 
@@ -67,7 +67,7 @@ static ptk_status reconstruct_all(inference *self, ptk_prefetcher *batches)
         const ptk_mlpf_batch *batch = loaded;
         PTK_TRY(ptk_mlpf_predict(self->model, batch, &decoded));
         for (int64_t e = 0; e < batch->event_count; e++)
-            PTK_TRY(hand_over(self, batch, &batch->events[e], done++, decoded));
+            PTK_TRY(hand_over(self, batch, e, done++, decoded));
     }
     return PTK_OK;
 }

@@ -87,6 +87,11 @@ ptk_status ptk_mlpf_open_weights(const char *path, ptk_safetensors **out)
     *out = NULL;
     if (!ptk_path_exists(path))
         return ptk_fail(PTK_ERR_INPUT, "%s does not exist. Give a run's folder, or a .safetensors file in it", path);
+    if (ptk_path_ends_with(path, ".pth") || ptk_path_exists(ptk_run_path(path, "hyperparameters.json").text))
+        return ptk_fail(PTK_ERR_UNSUPPORTED,
+                        "%s is a PyTorch model, which this version cannot read. Give a model that "
+                        "`train mlpf` wrote",
+                        path);
     if (!ptk_is_folder(path))
         return ptk_safetensors_open(path, out);
     const ptk_path weights = ptk_run_path(path, PTK_RUN_WEIGHTS);

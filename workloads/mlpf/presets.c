@@ -8,6 +8,7 @@
 
 #define CMS "\"lr\": 4e-4, \"nvalid\": 100"
 #define CLIC "\"lr\": 5e-4"
+#define HITS "\"lr\": 1e-4, \"nvalid\": 100"
 #define V3 ", \"dialect\": \"v3\""
 #define GNN ", \"conv_type\": \"gnn_lsh\", \"embedding_dim\": 128, \"width\": 128, \"num_convs\": 2"
 #define GNN_V3 GNN V3 ", \"bin_size\": 32"
@@ -24,6 +25,7 @@ const ptk_mlpf_preset ptk_mlpf_presets[] = {
     {"clic-gnn", PTK_DETECTOR_CLIC, 16, 300, CLIC GNN},
     {"cms-gnn-v3", PTK_DETECTOR_CMS, 1, 4096, CMS GNN_V3},
     {"clic-gnn-v3", PTK_DETECTOR_CLIC, 16, 256, CLIC GNN_V3},
+    {"hits", PTK_DETECTOR_CLD_HITS, 1, 8192, HITS},
     {"tiny", PTK_DETECTOR_CLIC, 8, 128, TINY},
     {0},
 };
@@ -47,4 +49,11 @@ ptk_status ptk_mlpf_preset_settings(const ptk_mlpf_preset *preset, json_t **out)
     *out = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
     free(text);
     return *out ? PTK_OK : ptk_fail(PTK_ERR_MEMORY, "cannot read the preset %s", preset->name);
+}
+
+const char *ptk_mlpf_default_preset(ptk_detector detector)
+{
+    if (detector == PTK_DETECTOR_CLIC_HITS || detector == PTK_DETECTOR_CLD_HITS)
+        return "hits";
+    return detector == PTK_DETECTOR_CMS ? "cms" : "clic";
 }

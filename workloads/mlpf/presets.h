@@ -19,3 +19,5 @@ extern const ptk_mlpf_preset ptk_mlpf_presets[];
 ptk_status ptk_mlpf_find_preset(const char *name, const ptk_mlpf_preset **out);
 /* A new object of the preset's settings. */
 ptk_status ptk_mlpf_preset_settings(const ptk_mlpf_preset *preset, json_t **out);
+/* The production transformer, with a batch and a rate that suit the detector's events. */
+const char *ptk_mlpf_default_preset(ptk_detector detector);

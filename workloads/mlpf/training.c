@@ -67,7 +67,7 @@ static ptk_status configure(ptk_mlpf_training *training, const ptk_mlpf_training
     const ptk_dataset *data = training->data[0];
     const char *preset = request->preset ? request->preset : json_string_value(json_object_get(stored, "preset"));
     if (!preset)
-        preset = data->detector == PTK_DETECTOR_CMS ? "cms" : "clic";
+        preset = ptk_mlpf_default_preset(data->detector);
 
     json_t *settings = NULL;
     ptk_status status = layer_settings(request, preset, stored, &settings);
