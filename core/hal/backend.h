@@ -27,12 +27,18 @@ struct ptk_queue_event {
     void *native;
 };
 
+struct ptk_recording {
+    ptk_queue *queue;
+    void *native;
+};
+
 /* A call that creates something fills in `native`, and leaves nothing to release if it fails. */
 struct ptk_backend {
     const char *name;
 
     ptk_status (*device_open)(ptk_device *device, const ptk_device_options *options);
     void (*device_close)(ptk_device *device);
+    uint64_t (*free_bytes)(ptk_device *device); /* optional */
 
     ptk_status (*allocate)(ptk_buffer *buffer);
     void (*release)(ptk_buffer *buffer);
@@ -51,4 +57,10 @@ struct ptk_backend {
     ptk_status (*event_elapsed)(ptk_queue_event *start, ptk_queue_event *stop, double *seconds);
 
     ptk_status (*launch)(ptk_queue *queue, const ptk_kernel_launch *launch);
+
+    /* All or none. */
+    ptk_status (*recording_begin)(ptk_queue *queue);
+    ptk_status (*recording_end)(ptk_recording *recording);
+    ptk_status (*recording_replay)(ptk_recording *recording);
+    void (*recording_destroy)(ptk_recording *recording);
 };

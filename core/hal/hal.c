@@ -32,6 +32,11 @@ const ptk_device_info *ptk_device_describe(const ptk_device *device)
     return &device->info;
 }
 
+uint64_t ptk_device_free_bytes(ptk_device *device)
+{
+    return device->backend->free_bytes ? device->backend->free_bytes(device) : device->info.memory_bytes;
+}
+
 ptk_status ptk_buffer_create(ptk_device *device, ptk_memory_kind kind, size_t bytes, ptk_buffer **out)
 {
     PTK_TRY(PTK_ALLOCATE(*out, 1));
@@ -163,4 +168,42 @@ ptk_status ptk_launch(ptk_queue *queue, const ptk_kernel_launch *launch)
             return ptk_fail(PTK_ERR_ARGUMENT, "buffer %d of kernel %d is not device memory", b, launch->kernel);
     }
     return launch->items > 0 ? queue->device->backend->launch(queue, launch) : PTK_OK;
+}
+
+bool ptk_queue_can_record(const ptk_queue *queue)
+{
+    return queue->device->backend->recording_begin != NULL;
+}
+
+ptk_status ptk_recording_begin(ptk_queue *queue)
+{
+    if (!ptk_queue_can_record(queue))
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "the %s backend cannot record", queue->device->backend->name);
+    return queue->device->backend->recording_begin(queue);
+}
+
+ptk_status ptk_recording_end(ptk_queue *queue, ptk_recording **out)
+{
+    /* The queue must stop recording even if the host has no memory left. */
+    ptk_recording ended = {.queue = queue};
+    *out = NULL;
+    PTK_TRY(queue->device->backend->recording_end(&ended));
+    const ptk_status status = PTK_ALLOCATE(*out, 1);
+    if (status == PTK_OK)
+        **out = ended;
+    else
+        queue->device->backend->recording_destroy(&ended);
+    return status;
+}
+
+ptk_status ptk_recording_replay(ptk_recording *recording)
+{
+    return recording->queue->device->backend->recording_replay(recording);
+}
+
+void ptk_recording_destroy(ptk_recording *recording)
+{
+    if (recording)
+        recording->queue->device->backend->recording_destroy(recording);
+    free(recording);
 }

@@ -15,6 +15,7 @@ typedef struct ptk_device ptk_device;
 typedef struct ptk_buffer ptk_buffer;
 typedef struct ptk_queue ptk_queue;
 typedef struct ptk_queue_event ptk_queue_event;
+typedef struct ptk_recording ptk_recording;
 
 typedef struct ptk_device_options {
     int index;
@@ -27,11 +28,16 @@ typedef struct ptk_device_info {
     const char *kernels; /* which set runs, such as avx2 */
     int threads;
     uint64_t memory_bytes;
+    bool is_accelerator;        /* it runs beside the host, and has memory of its own */
+    bool lacks_bf16;            /* as on Volta */
+    bool reads_rounded_weights; /* 16-bit products are faster if they are also given their weights in that type */
 } ptk_device_info;
 
 ptk_status ptk_device_open(const ptk_backend *backend, const ptk_device_options *options, ptk_device **out);
 void ptk_device_close(ptk_device *device);
 const ptk_device_info *ptk_device_describe(const ptk_device *device);
+/* How much could be allocated now, as far as the device knows. */
+uint64_t ptk_device_free_bytes(ptk_device *device);
 
 typedef enum ptk_memory_kind {
     PTK_MEMORY_DEVICE, /* kernels use it; the host cannot */
@@ -93,3 +99,14 @@ typedef struct ptk_kernel_launch {
 } ptk_kernel_launch;
 
 ptk_status ptk_launch(ptk_queue *queue, const ptk_kernel_launch *launch);
+
+/* A recording replays many launches at the cost of one. Between the two calls, launches, fills and copies within the
+ * device are recorded and not run, and the queue takes nothing else. The same work must have run on it before. */
+bool ptk_queue_can_record(const ptk_queue *queue);
+ptk_status ptk_recording_begin(ptk_queue *queue);
+/* Call it also after a failure in between. On failure *out is NULL. */
+ptk_status ptk_recording_end(ptk_queue *queue, ptk_recording **out);
+/* On the queue that recorded it, which must outlive it. */
+ptk_status ptk_recording_replay(ptk_recording *recording);
+/* Its replays must have passed. */
+void ptk_recording_destroy(ptk_recording *recording);

@@ -11,6 +11,10 @@ typedef uint uint32_t;
 typedef long int64_t;
 #define PTK_GLOBAL __global
 #define PTK_MATH(name) name
+#elif defined(__HIP__)
+#include <stdint.h>
+#define PTK_GLOBAL
+#define PTK_MATH(name) __builtin_##name##f
 #else
 #include <math.h>
 #include <stdint.h>
@@ -18,19 +22,26 @@ typedef long int64_t;
 #define PTK_MATH(name) name##f
 #endif
 
+/* On a GPU a call that is not inlined puts its arguments in memory. */
 #if defined(__CUDACC__) || defined(__HIP__)
-#define PTK_FUNCTION static __device__ inline
+#define PTK_FUNCTION static inline __attribute__((device, always_inline))
 #else
 #define PTK_FUNCTION static inline
 #endif
 
 #define ptk_abs PTK_MATH(fabs)
-#define ptk_erf PTK_MATH(erf)
 #define ptk_exp PTK_MATH(exp)
-#define ptk_expm1 PTK_MATH(expm1)
+#define ptk_fma PTK_MATH(fma)
 #define ptk_log PTK_MATH(log)
-#define ptk_sinh PTK_MATH(sinh)
+#define ptk_max_float PTK_MATH(fmax)
 #define ptk_sqrt PTK_MATH(sqrt)
+#ifdef PTK_NO_MATH_LIBRARY
+#include "ops/functions.h"
+#else
+#define ptk_erf PTK_MATH(erf)
+#define ptk_expm1 PTK_MATH(expm1)
+#define ptk_sinh PTK_MATH(sinh)
+#endif
 #define PTK_FLOAT_MAX 3.402823466e38f
 
 typedef int64_t ptk_index;

@@ -25,6 +25,7 @@ typedef struct ptk_operand {
     ptk_shape shape;
     ptk_view values;
     ptk_view gradient; /* of the same shape; no view if nothing needs it */
+    ptk_view rounded;  /* optional: a copy of float32 weights in the 16-bit type of input 1 */
     bool accumulate;   /* backward adds to the gradient, and does not overwrite it */
     bool saved;        /* backward reads the values */
 } ptk_operand;

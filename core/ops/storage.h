@@ -1,48 +1,42 @@
 /* Element types. Kernels compute in float32 and learn each buffer's type at run time, so none exists twice. */
 #pragma once
 
-#include "ops/language.h"
+#include "ops/halves.h"
 
-typedef enum ptk_dtype { PTK_F32, PTK_BF16, PTK_I32 } ptk_dtype;
+typedef enum ptk_dtype { PTK_F32, PTK_BF16, PTK_F16, PTK_I32 } ptk_dtype;
 
-typedef union ptk_float_bits {
-    float value;
-    uint32_t bits;
-} ptk_float_bits;
-
-PTK_FUNCTION float ptk_from_bf16(uint16_t stored)
+PTK_FUNCTION int32_t ptk_is_16_bit(int32_t type)
 {
-    ptk_float_bits wide;
-    wide.bits = (uint32_t)stored << 16;
-    return wide.value;
+    return type == PTK_BF16 || type == PTK_F16;
 }
 
-/* To nearest, ties to even. NaN stays NaN. */
-PTK_FUNCTION uint16_t ptk_to_bf16(float value)
+/* These two take a 16-bit type. */
+PTK_FUNCTION float ptk_widen(int32_t type, uint16_t stored)
 {
-    ptk_float_bits wide;
-    wide.value = value;
-    if ((wide.bits & 0x7fffffffu) > 0x7f800000u)
-        return 0x7fc0;
-    return (uint16_t)((wide.bits + 0x7fffu + ((wide.bits >> 16) & 1u)) >> 16);
+    return type == PTK_BF16 ? ptk_from_bf16(stored) : ptk_from_f16(stored);
+}
+
+PTK_FUNCTION uint16_t ptk_narrow(int32_t type, float value)
+{
+    return type == PTK_BF16 ? ptk_to_bf16(value) : ptk_to_f16(value);
 }
 
 PTK_FUNCTION float ptk_round_to(int32_t type, float value)
 {
-    return type == PTK_BF16 ? ptk_from_bf16(ptk_to_bf16(value)) : value;
+    return ptk_is_16_bit(type) ? ptk_widen(type, ptk_narrow(type, value)) : value;
 }
 
 PTK_FUNCTION float ptk_load(PTK_IN(void, buffer), int32_t type, ptk_index at)
 {
-    if (type == PTK_BF16)
-        return ptk_from_bf16(((PTK_GLOBAL const uint16_t *)buffer)[at]);
+    if (ptk_is_16_bit(type))
+        return ptk_widen(type, ((PTK_GLOBAL const uint16_t *)buffer)[at]);
     return ((PTK_GLOBAL const float *)buffer)[at];
 }
 
 PTK_FUNCTION void ptk_store(PTK_OUT(void, buffer), int32_t type, ptk_index at, float value)
 {
-    if (type == PTK_BF16)
-        ((PTK_GLOBAL uint16_t *)buffer)[at] = ptk_to_bf16(value);
+    if (ptk_is_16_bit(type))
+        ((PTK_GLOBAL uint16_t *)buffer)[at] = ptk_narrow(type, value);
     else
         ((PTK_GLOBAL float *)buffer)[at] = value;
 }

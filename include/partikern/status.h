@@ -21,6 +21,7 @@ typedef enum ptk_status {
     PTK_ERR_MEMORY = 4,
     PTK_ERR_SYSTEM = 5,  /* the operating system refused, as when a disk is full */
     PTK_ERR_NUMERIC = 6, /* a computation gave infinity or NaN */
+    PTK_ERR_DEVICE = 7,  /* the accelerator or its driver failed; what it held is lost */
 } ptk_status;
 
 /** Why this thread's last failing call failed. Valid until its next call into the library. */

@@ -5,9 +5,9 @@
 #include "ops/storage.h"
 
 #define PTK_LINEAR_KERNELS(X)                      \
-    X(linear_forward, 7, ptk_linear_args)          \
+    X(linear_forward, 8, ptk_linear_args)          \
     X(activation_backward, 4, ptk_activation_args) \
-    X(linear_backward_input, 4, ptk_linear_args)   \
+    X(linear_backward_input, 5, ptk_linear_args)   \
     X(linear_backward_weight, 5, ptk_linear_args)
 
 enum { PTK_LINEAR_X = 1, PTK_LINEAR_WEIGHT, PTK_LINEAR_BIAS, PTK_LINEAR_RESIDUAL };
@@ -29,16 +29,19 @@ typedef struct ptk_activation_args {
     int32_t activation; /* PTK_IDENTITY: the saved tensor is the slope itself, not the output */
 } ptk_activation_args;
 
-PTK_FUNCTION float ptk_linear_weight(PTK_IN(float, weight), ptk_linear_args a, ptk_index group, ptk_index output,
-                                     ptk_index input)
+/* `rounded` is optional: the same weights, already in the type of x. */
+PTK_FUNCTION float ptk_linear_weight(PTK_IN(float, weight), PTK_IN(void, rounded), ptk_linear_args a, ptk_index group,
+                                     ptk_index output, ptk_index input)
 {
     const ptk_index within = a.transposed ? input * a.outputs + output : output * a.inputs + input;
-    return ptk_round_to(a.x_type, weight[group * a.inputs * a.outputs + within]);
+    const ptk_index at = group * a.inputs * a.outputs + within;
+    return rounded ? ptk_load(rounded, a.x_type, at) : ptk_round_to(a.x_type, weight[at]);
 }
 
 /* Item i is an entry of y. */
 PTK_KERNEL(linear_forward, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN(float, weight), PTK_IN(float, bias),
-           PTK_IN(void, residual), PTK_OUT(void, y), PTK_OUT(void, slope), ptk_linear_args a)
+           PTK_IN(void, residual), PTK_OUT(void, y), PTK_OUT(void, slope), PTK_IN(void, rounded_weight),
+           ptk_linear_args a)
 {
     const ptk_index row = i / a.y_cols, block = i % a.y_cols / a.outputs, output = i % a.outputs;
     if (row >= ptk_live_rows(offsets, a.rows))
@@ -48,7 +51,7 @@ PTK_KERNEL(linear_forward, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN(
     if (group < a.groups) {
         for (ptk_index k = 0; k < a.inputs; k++)
             z += ptk_load(x, a.x_type, row * a.x_cols + block * a.inputs + k) *
-                 ptk_linear_weight(weight, a, group, output, k);
+                 ptk_linear_weight(weight, rounded_weight, a, group, output, k);
         if (bias)
             z += bias[group * a.outputs + output];
     }
@@ -71,7 +74,7 @@ PTK_KERNEL(activation_backward, i, PTK_IN(int32_t, offsets), PTK_IN(void, saved)
 
 /* Item i is an entry of dx. */
 PTK_KERNEL(linear_backward_input, i, PTK_IN(int32_t, offsets), PTK_IN(void, dz), PTK_IN(float, weight),
-           PTK_OUT(void, dx), ptk_linear_args a)
+           PTK_OUT(void, dx), PTK_IN(void, rounded_weight), ptk_linear_args a)
 {
     const ptk_index row = i / a.x_cols, block = i % a.x_cols / a.inputs, input = i % a.inputs;
     if (row >= ptk_live_rows(offsets, a.rows))
@@ -80,7 +83,7 @@ PTK_KERNEL(linear_backward_input, i, PTK_IN(int32_t, offsets), PTK_IN(void, dz),
     float sum = 0.0f;
     for (ptk_index n = 0; n < a.outputs && group < a.groups; n++)
         sum += ptk_round_to(a.x_type, ptk_load(dz, a.y_type, row * a.y_cols + block * a.outputs + n)) *
-               ptk_linear_weight(weight, a, group, n, input);
+               ptk_linear_weight(weight, rounded_weight, a, group, n, input);
     ptk_put(dx, a.x_type, i, sum, PTK_ACCUMULATES(a, PTK_LINEAR_X));
 }
 

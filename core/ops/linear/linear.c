@@ -61,7 +61,8 @@ static ptk_status forward(ptk_queue *queue, const ptk_call *call)
     const ptk_operand *in = call->in, *out = call->out;
     const ptk_linear_args a = make_args(call);
     return ptk_launch_linear_forward(queue, a.rows.capacity * a.y_cols, in[0].values, in[X].values, in[WEIGHT].values,
-                                     in[BIAS].values, in[RESIDUAL].values, out[Y].values, out[SLOPE].values, a);
+                                     in[BIAS].values, in[RESIDUAL].values, out[Y].values, out[SLOPE].values,
+                                     in[WEIGHT].rounded, a);
 }
 
 static ptk_status backward(ptk_queue *queue, const ptk_call *call)
@@ -78,7 +79,7 @@ static ptk_status backward(ptk_queue *queue, const ptk_call *call)
     }
     if (in[X].gradient.buffer)
         PTK_TRY(ptk_launch_linear_backward_input(queue, a.rows.capacity * a.x_cols, in[0].values, dz, in[WEIGHT].values,
-                                                 in[X].gradient, a));
+                                                 in[X].gradient, in[WEIGHT].rounded, a));
     if (!in[WEIGHT].gradient.buffer && !in[BIAS].gradient.buffer)
         return PTK_OK;
     return ptk_launch_linear_backward_weight(queue, a.groups * a.outputs * (a.inputs + 1), in[0].values, in[X].values,
