@@ -6,10 +6,7 @@ set(PTK_SANITIZE "" CACHE STRING "Argument of -fsanitize, such as address,undefi
 option(PTK_TESTS "Build the tests where cmocka is found" ON)
 option(PTK_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
-if(NOT PTK_TARGET STREQUAL "cpu")
-  message(FATAL_ERROR "PTK_TARGET is '${PTK_TARGET}', but the only target is 'cpu'")
-endif()
-
+include(cmake/accelerator.cmake)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)

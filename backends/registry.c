@@ -1,25 +1,68 @@
 #include "backends/registry.h"
 
 #include "backends/cpu/backend.h"
+#include "hal/backend.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-static bool names_gpu(const char *choice)
+#ifdef PTK_HAS_GPU
+#include "backends/gpu/backend.h"
+
+static const ptk_backend *const accelerator = &ptk_backend_gpu;
+
+ptk_status ptk_count_accelerators(int *count)
 {
-    if (strncmp(choice, "gpu:", 4) == 0)
-        return choice[4] && strspn(choice + 4, "0123456789") == strlen(choice + 4);
-    return strcmp(choice, "gpu") == 0;
+    return ptk_count_gpus(count);
+}
+#else
+static const ptk_backend *const accelerator = NULL;
+
+ptk_status ptk_count_accelerators(int *count)
+{
+    *count = 0;
+    return ptk_fail(PTK_ERR_UNSUPPORTED, "this build has only the CPU backend. Build with a cuda or hip preset");
+}
+#endif
+
+/* The GPU's number, or -1 if `choice` names none. */
+static int read_gpu_index(const char *choice)
+{
+    enum { MAX_DIGITS = 6 };
+    if (strncmp(choice, "gpu:", 4) != 0)
+        return strcmp(choice, "gpu") == 0 ? 0 : -1;
+    const size_t digits = strspn(choice + 4, "0123456789");
+    return digits > 0 && digits <= MAX_DIGITS && !choice[4 + digits] ? (int)strtol(choice + 4, NULL, 10) : -1;
+}
+
+static ptk_status open_best_device(const ptk_device_options *options, ptk_device **out)
+{
+    int count;
+    char reason[sizeof(*out)->info.advice] = "";
+    if (accelerator && ptk_count_accelerators(&count) == PTK_OK)
+        return ptk_device_open(accelerator, options, out);
+    if (accelerator)
+        snprintf(reason, sizeof reason, "%s", ptk_error_message());
+    PTK_TRY(ptk_device_open(&ptk_backend_cpu, options, out));
+    memcpy((*out)->info.advice, reason, sizeof reason);
+    return PTK_OK;
 }
 
 ptk_status ptk_open_chosen_device(const char *choice, int threads, ptk_device **out)
 {
+    const ptk_device_options options = {read_gpu_index(choice), threads};
     *out = NULL;
-    if (names_gpu(choice))
-        return ptk_fail(PTK_ERR_UNSUPPORTED,
-                        "there is no device '%s': this build has only the CPU backend. "
-                        "Use --device cpu",
-                        choice);
-    if (strcmp(choice, "auto") != 0 && strcmp(choice, "cpu") != 0)
+    if (strcmp(choice, "cpu") == 0)
+        return ptk_device_open(&ptk_backend_cpu, &(ptk_device_options){.threads = threads}, out);
+    if (strcmp(choice, "auto") == 0)
+        return open_best_device(&(ptk_device_options){.threads = threads}, out);
+    if (options.index < 0)
         return ptk_fail(PTK_ERR_ARGUMENT, "the device is '%s', expected auto, cpu, gpu or gpu:N", choice);
-    return ptk_device_open(&ptk_backend_cpu, &(ptk_device_options){.threads = threads}, out);
+    int count;
+    if (ptk_count_accelerators(&count) == PTK_OK)
+        return ptk_device_open(accelerator, &options, out);
+    char reason[PTK_MESSAGE_SIZE];
+    snprintf(reason, sizeof reason, "%s", ptk_error_message());
+    return ptk_fail(PTK_ERR_UNSUPPORTED, "there is no device '%s': %s. Or use --device cpu", choice, reason);
 }

@@ -5,3 +5,5 @@
 
 /* Opens the device that `choice` names: auto, cpu, gpu or gpu:N. `threads` is as in ptk_device_options. */
 ptk_status ptk_open_chosen_device(const char *choice, int threads, ptk_device **out);
+/* Fails, with the reason and the remedy, unless this build can see at least one. */
+ptk_status ptk_count_accelerators(int *count);

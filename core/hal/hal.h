@@ -28,6 +28,7 @@ typedef struct ptk_device_info {
     const char *kernels; /* which set runs, such as avx2 */
     int threads;
     uint64_t memory_bytes;
+    char advice[320];           /* empty, or why the user may want another device or build */
     bool is_accelerator;        /* it runs beside the host, and has memory of its own */
     bool lacks_bf16;            /* as on Volta */
     bool reads_rounded_weights; /* 16-bit products are faster if they are also given their weights in that type */

@@ -10,7 +10,7 @@ PTK_FUNCTION int32_t ptk_is_16_bit(int32_t type)
     return type == PTK_BF16 || type == PTK_F16;
 }
 
-/* These two take a 16-bit type. */
+/* These three take a 16-bit type. */
 PTK_FUNCTION float ptk_widen(int32_t type, uint16_t stored)
 {
     return type == PTK_BF16 ? ptk_from_bf16(stored) : ptk_from_f16(stored);
@@ -19,6 +19,11 @@ PTK_FUNCTION float ptk_widen(int32_t type, uint16_t stored)
 PTK_FUNCTION uint16_t ptk_narrow(int32_t type, float value)
 {
     return type == PTK_BF16 ? ptk_to_bf16(value) : ptk_to_f16(value);
+}
+
+PTK_FUNCTION uint32_t ptk_narrow_pair(int32_t type, float low, float high)
+{
+    return ptk_narrow(type, low) | (uint32_t)ptk_narrow(type, high) << 16;
 }
 
 PTK_FUNCTION float ptk_round_to(int32_t type, float value)

@@ -19,26 +19,37 @@ typedef struct ptk_hash_args {
     int32_t overwrite_unused;
 } ptk_hash_args;
 
+typedef struct ptk_hash_columns {
+    ptk_index used, first_negative, candidates;
+} ptk_hash_columns;
+
+PTK_FUNCTION ptk_hash_columns ptk_find_hash_columns(PTK_IN(int32_t, offsets), PTK_IN(int32_t, used_counts),
+                                                    ptk_hash_args a, ptk_index row)
+{
+    const ptk_index wanted = used_counts[ptk_segment_of(offsets, a.rows, row)];
+    const ptk_index used = wanted < a.cols ? wanted : a.cols, first_negative = a.overwrite_unused ? a.cols : used;
+    /* Unused columns are all equal, so only the first can win. */
+    const ptk_hash_columns columns = {used, first_negative, used < first_negative ? used + 1 : first_negative};
+    return columns;
+}
+
 /* The item is a row. */
 PTK_KERNEL(signed_argmax, row, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_IN(int32_t, used_counts),
            PTK_OUT(int32_t, hashes), ptk_hash_args a)
 {
     if (row >= ptk_live_rows(offsets, a.rows))
         return;
-    const ptk_index wanted = used_counts[ptk_segment_of(offsets, a.rows, row)];
-    const ptk_index used = wanted < a.cols ? wanted : a.cols, first_negative = a.overwrite_unused ? a.cols : used;
-    /* Unused columns are all equal, so only the first can win. */
-    const ptk_index candidates = used < first_negative ? used + 1 : first_negative;
+    const ptk_hash_columns columns = ptk_find_hash_columns(offsets, used_counts, a, row);
     float high = -PTK_FLOAT_MAX, low = PTK_FLOAT_MAX;
     ptk_index highest = 0, lowest = 0;
-    for (ptk_index c = 0; c < candidates; c++) {
-        const float value = c < used ? x[row * a.cols + c] : PTK_UNUSED_PROJECTION;
+    for (ptk_index c = 0; c < columns.candidates; c++) {
+        const float value = c < columns.used ? x[row * a.cols + c] : PTK_UNUSED_PROJECTION;
         highest = value > high ? c : highest;
         high = value > high ? value : high;
         lowest = value < low ? c : lowest;
         low = value < low ? value : low;
     }
-    hashes[row] = (int32_t)(high >= -low ? highest : first_negative + lowest);
+    hashes[row] = (int32_t)(high >= -low ? highest : columns.first_negative + lowest);
 }
 
 typedef struct ptk_sort_args {
@@ -78,8 +89,29 @@ typedef struct ptk_bin_args {
     int32_t type, accumulate;
 } ptk_bin_args;
 
-/* Item i is an entry of the adjacency. `slopes` is its derivative by half the squared distance. The distance comes from
- * differences, since the expanded square loses close pairs to rounding. */
+/* Writes an entry of the adjacency from a squared distance. `slopes` gets its derivative by half that square. */
+PTK_FUNCTION void ptk_put_link(PTK_OUT(float, adjacency), PTK_OUT(float, slopes), ptk_index at, int32_t in_bin,
+                               float square)
+{
+    const int32_t near = square < PTK_MIN_SQUARED_DISTANCE;
+    const int32_t far = square > PTK_MAX_SQUARED_DISTANCE;
+    const float distance = ptk_sqrt(near ? PTK_MIN_SQUARED_DISTANCE : (far ? PTK_MAX_SQUARED_DISTANCE : square));
+    const float value = in_bin ? ptk_exp(-PTK_DISTANCE_DECAY * distance) : 0.0f;
+    adjacency[at] = value;
+    if (slopes)
+        slopes[at] = near || far || !in_bin ? 0.0f : -PTK_DISTANCE_DECAY * value / distance;
+}
+
+/* What multiplies the difference of two rows in the first one's gradient. Both count from the bin's `start`. */
+PTK_FUNCTION float ptk_link_pull(PTK_IN(float, slopes), PTK_IN(float, dadjacency), ptk_bin_args a, ptk_index start,
+                                 ptk_index row, ptk_index other)
+{
+    const ptk_index there = (start + row) * a.bin_size + other, back = (start + other) * a.bin_size + row;
+    return (dadjacency[there] + dadjacency[back]) * slopes[there];
+}
+
+/* Item i is an entry of the adjacency. The distance comes from differences, since the expanded square loses close pairs
+ * to rounding. */
 PTK_KERNEL(bin_adjacency_forward, i, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_OUT(float, adjacency),
            PTK_OUT(float, slopes), ptk_bin_args a)
 {
@@ -88,21 +120,12 @@ PTK_KERNEL(bin_adjacency_forward, i, PTK_IN(int32_t, offsets), PTK_IN(float, x),
         return;
     const ptk_span bin = ptk_span_around(offsets, a.rows, row);
     const ptk_index other = bin.begin + i % a.bin_size;
-    float value = 0.0f, slope = 0.0f;
-    if (other < bin.end) {
-        float square = 0.0f;
-        for (ptk_index c = 0; c < a.cols; c++) {
-            const float difference = x[row * a.cols + c] - x[other * a.cols + c];
-            square += difference * difference;
-        }
-        const int32_t near = square<PTK_MIN_SQUARED_DISTANCE, far = square> PTK_MAX_SQUARED_DISTANCE;
-        const float distance = ptk_sqrt(near ? PTK_MIN_SQUARED_DISTANCE : (far ? PTK_MAX_SQUARED_DISTANCE : square));
-        value = ptk_exp(-PTK_DISTANCE_DECAY * distance);
-        slope = near || far ? 0.0f : -PTK_DISTANCE_DECAY * value / distance;
+    float square = 0.0f;
+    for (ptk_index c = 0; c < a.cols && other < bin.end; c++) {
+        const float difference = x[row * a.cols + c] - x[other * a.cols + c];
+        square += difference * difference;
     }
-    adjacency[i] = value;
-    if (slopes)
-        slopes[i] = slope;
+    ptk_put_link(adjacency, slopes, i, other < bin.end, square);
 }
 
 /* Item i is an entry of dx. */
@@ -114,10 +137,9 @@ PTK_KERNEL(bin_adjacency_backward, i, PTK_IN(int32_t, offsets), PTK_IN(float, x)
         return;
     const ptk_span bin = ptk_span_around(offsets, a.rows, row);
     float sum = 0.0f;
-    for (ptk_index other = bin.begin; other < bin.end; other++) {
-        const ptk_index there = row * a.bin_size + other - bin.begin, back = other * a.bin_size + row - bin.begin;
-        sum += (dadjacency[there] + dadjacency[back]) * slopes[there] * (x[i] - x[other * a.cols + i % a.cols]);
-    }
+    for (ptk_index other = bin.begin; other < bin.end; other++)
+        sum += ptk_link_pull(slopes, dadjacency, a, bin.begin, row - bin.begin, other - bin.begin) *
+               (x[i] - x[other * a.cols + i % a.cols]);
     ptk_put(dx, PTK_F32, i, sum, PTK_ACCUMULATES(a, PTK_BIN_X));
 }
 

@@ -1,0 +1,11 @@
+/* The HAL on the GPUs of the vendor that the build chose. */
+#pragma once
+
+#include "backends/simt/simt.h"
+
+extern const ptk_backend ptk_backend_gpu;
+
+/* Fails, with the reason and the remedy, unless there is at least one. */
+ptk_status ptk_count_gpus(int *count);
+/* What a queue of this backend has launched, and with which limits. */
+const ptk_simt *ptk_gpu_simt(const ptk_queue *queue);

@@ -1,0 +1,32 @@
+# The GPU backend of PTK_TARGET: its device images, and the host code that embeds them.
+
+# The vendor's file sets PTK_DEVICE_COMPILER, device_compiler_name, device_options, image_suffix, vendor_sources and
+# vendor_definitions.
+include(${PTK_TARGET}/compiler.cmake)
+
+set(image_folder ${PROJECT_BINARY_DIR}/images)
+file(MAKE_DIRECTORY ${image_folder})
+foreach(image ${PTK_IMAGES})
+  ptk_image_definitions(${image} definitions)
+  list(TRANSFORM definitions PREPEND -D)
+  set(file ${image_folder}/${image}.${image_suffix})
+  set(dependencies ${CMAKE_CURRENT_BINARY_DIR}/${image}.d)
+  add_custom_command(OUTPUT ${file}
+    COMMAND ${PTK_DEVICE_COMPILER} ${device_options} ${definitions} "-DPTK_DIALECT_HEADER=<backends/${PTK_TARGET}/dialect.h>"
+      -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/core -MD -MF ${dependencies} -MT ${file}
+      ${CMAKE_CURRENT_SOURCE_DIR}/simt/image.c -o ${file}
+    DEPENDS simt/image.c DEPFILE ${dependencies}
+    COMMENT "Building device image ${image}" VERBATIM)
+  list(APPEND image_files ${file})
+  string(APPEND embeddings "EMBED(${image}, \"${file}\")\n")
+  string(APPEND entries "[PTK_IMAGE_OF_${image}] = ptk_image_${image}, ")
+endforeach()
+configure_file(gpu/images.c.in images.c @ONLY)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/images.c PROPERTIES OBJECT_DEPENDS "${image_files}")
+
+list(JOIN PTK_ARCHITECTURES " and " architectures)
+add_library(ptk_gpu STATIC gpu/backend.c gpu/device.c gpu/driver.c ${vendor_sources} ${CMAKE_CURRENT_BINARY_DIR}/images.c)
+target_link_libraries(ptk_gpu PUBLIC ptk_simt ${CMAKE_DL_LIBS})
+target_compile_definitions(ptk_gpu INTERFACE PTK_HAS_GPU
+  PRIVATE ${PTK_ARCH_DEFINITIONS} ${vendor_definitions} PTK_TARGET="${PTK_TARGET}" PTK_PRESET="${PTK_PRESET}"
+  PTK_ARCHITECTURES="${architectures}" PTK_DEVICE_COMPILER="${device_compiler_name}")

@@ -1,0 +1,100 @@
+/* What group kernels and the host code that launches them must agree on. */
+#pragma once
+
+#include "ops/kernels.h"
+
+enum { PTK_SUBGROUPS = 4 };
+/* Operands move in chunks of this many bytes, and each row in shared memory is one chunk longer than its values. That
+ * spreads a column over all banks. */
+enum { PTK_CHUNK_BYTES = 16 };
+/* A `width` is the number of neighbouring values that a thread takes at once: this where all is aligned, else 1. */
+enum { PTK_QUAD = 4 };
+
+/* A sum over rows is cut into parts, which are added in order. Their length depends on the live rows alone. */
+typedef struct ptk_split {
+    int32_t parts, least_rows;
+} ptk_split;
+
+/* Where a kernel leaves such sums: the result itself if there is one part, else float32 [parts, all of its values]. */
+typedef struct ptk_destination {
+    int64_t part_step;
+    int32_t type, accumulate;
+} ptk_destination;
+
+typedef struct ptk_total {
+    ptk_split split;
+    ptk_destination to;
+    int64_t block_size; /* values that come from one span of rows */
+} ptk_total;
+
+/* One launch finishes two results, such as the gradients of a weight and of its bias. */
+typedef struct ptk_totals_args {
+    ptk_rows rows;
+    ptk_total first, second;
+    int32_t by_segment, first_groups;
+} ptk_totals_args;
+
+typedef struct ptk_column_args {
+    ptk_rows rows;
+    int64_t cols;
+    ptk_split split;
+    ptk_destination plain, weighted;
+    int32_t by_segment, type, x_type, width;
+    int32_t threads_across; /* a power of two; the group's other threads take other rows */
+} ptk_column_args;
+
+typedef struct ptk_row_norm_args {
+    ptk_norm_args norm;
+    int32_t width;
+} ptk_row_norm_args;
+
+typedef struct ptk_slope_args {
+    ptk_activation_args activation;
+    int32_t width;
+} ptk_slope_args;
+
+typedef struct ptk_move_args {
+    ptk_copy_args copy;
+    int32_t width;
+} ptk_move_args;
+
+/* Each row has `blocks` runs of `cols` values. Their copies are padded with zeros to `padded_cols`. */
+typedef struct ptk_repack_args {
+    ptk_rows rows;
+    int32_t blocks, cols, padded_cols;
+    int32_t from_type, to_type;
+} ptk_repack_args;
+
+/* The kernels of the bins' distances work on squares of this side, and keep two in shared memory. */
+enum { PTK_BIN_SQUARE = 32, PTK_BIN_SQUARE_STRIDE = PTK_BIN_SQUARE + 1 };
+
+/* A group of a product computes a square block. A stage of its pipeline holds this many bytes of the depth. */
+enum { PTK_SMALL_BLOCK = 64, PTK_LARGE_BLOCK = 128, PTK_STAGE_DEPTH_BYTES = 64, PTK_MAX_STAGES = 4 };
+#define PTK_PANEL_BYTES(block) ((block) * (PTK_STAGE_DEPTH_BYTES + PTK_CHUNK_BYTES))
+
+/* Stands for a dimension that is as long as the span of rows: a segment, or all live rows. */
+enum { PTK_RAGGED = -1 };
+
+/* A matrix starts at block * block_step and, with `by_row`, at the first row of the span. */
+typedef struct ptk_matrix_place {
+    int64_t block_step;
+    int32_t stride, by_row;
+} ptk_matrix_place;
+
+/* For each block, out[height, cols] = activation(left[height, depth] right[cols, depth]^T + bias) + residual. With
+ * `by_segment` block b spans segment b, and otherwise each spans all live rows. */
+typedef struct ptk_product_args {
+    ptk_rows rows;
+    ptk_matrix_place left, right, out;
+    ptk_destination to;
+    ptk_split split; /* of the depth, unless the height is ragged */
+    int32_t height, cols, depth;
+    int32_t right_is_ragged; /* columns past the span's length are zero */
+    int32_t blocks, by_segment;
+    int32_t live_blocks; /* later ones have a zero matrix and no bias */
+    int32_t activation, width, stages;
+} ptk_product_args;
+
+/* A group of attention owns some rows of one head, and streams the others past them in blocks. */
+#define PTK_ATTENTION_OWN_ROWS(type) ((type) == PTK_F32 ? 64 : 128)
+#define PTK_ATTENTION_BLOCK_ROWS(type) ((type) == PTK_F32 ? 32 : 64)

@@ -1,0 +1,40 @@
+/* The lists of device images and of group kernels, the latter as X(name, number of buffers, type of the arguments). */
+#pragma once
+
+#include "backends/simt/arguments.h"
+
+/* The item kernels, PTK_GROUP_KERNELS, and PTK_TILE_KERNELS for each type of operand, in the order of ptk_dtype. */
+#define PTK_IMAGES(X) X(items) X(groups) X(fp32) X(bf16) X(fp16)
+
+#define PTK_GROUP_KERNELS(X)                  \
+    X(activation_backward, 4, ptk_slope_args) \
+    X(add_parts, 5, ptk_totals_args)          \
+    X(adjacency_backward, 5, ptk_bin_args)    \
+    X(adjacency_forward, 4, ptk_bin_args)     \
+    X(chunk_squares, 3, ptk_rows)             \
+    X(column_sums, 6, ptk_column_args)        \
+    X(lamb_step, 7, ptk_rows)                 \
+    X(move_rows, 5, ptk_move_args)            \
+    X(norm_backward, 6, ptk_row_norm_args)    \
+    X(norm_forward, 6, ptk_row_norm_args)     \
+    X(repack, 3, ptk_repack_args)             \
+    X(segment_sort, 3, ptk_sort_args)         \
+    X(signed_argmax, 4, ptk_hash_args)        \
+    X(softmax_backward, 4, ptk_softmax_args)  \
+    X(softmax_forward, 3, ptk_softmax_args)
+
+/* A product is named after its block, and after what is contiguous in its left and its right operand: the depth (d), or
+ * the other dimension (x). Attention is named after its head size. */
+#define PTK_TILE_KERNELS(X)                         \
+    X(product_small_dd, 7, ptk_product_args)        \
+    X(product_small_dx, 7, ptk_product_args)        \
+    X(product_small_xx, 7, ptk_product_args)        \
+    X(product_large_dd, 7, ptk_product_args)        \
+    X(product_large_dx, 7, ptk_product_args)        \
+    X(product_large_xx, 7, ptk_product_args)        \
+    X(attention_forward_16, 7, ptk_attention_args)  \
+    X(attention_forward_32, 7, ptk_attention_args)  \
+    X(attention_queries_16, 10, ptk_attention_args) \
+    X(attention_queries_32, 10, ptk_attention_args) \
+    X(attention_keys_16, 9, ptk_attention_args)     \
+    X(attention_keys_32, 9, ptk_attention_args)

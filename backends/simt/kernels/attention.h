@@ -1,0 +1,194 @@
+/* What the passes of attention share. A group owns some rows of one head of one segment, and each subgroup a few strips
+ * of them. The segment's other side streams past in blocks, through two stages. Scores never leave the registers.
+ *
+ * Exponentials are powers of two. The pad key is one more row after the real keys. */
+#pragma once
+
+#include "backends/simt/kernels/spans.h"
+#include "backends/simt/kernels/staging.h"
+
+enum { OWN_ROWS = PTK_ATTENTION_OWN_ROWS(PTK_ELEMENT_TYPE), BLOCK_ROWS = PTK_ATTENTION_BLOCK_ROWS(PTK_ELEMENT_TYPE) };
+enum { STRIPS = OWN_ROWS / PTK_SUBGROUPS / PTK_TILE, BLOCK_TILES = BLOCK_ROWS / PTK_TILE, MAX_HEAD_TILES = 2 };
+
+/* Two matrices with the same rows: keys and values, or queries and the output's gradient. */
+typedef struct side {
+    ptk_source first, second;
+} side;
+
+typedef struct head_task {
+    ptk_slot slot;
+    int head, head_size;
+    int pads;
+    float pad_bias;    /* added to the pad key's dot product */
+    float to_exponent; /* from a dot product */
+} head_task;
+
+PTK_FUNCTION head_task find_head_task(PTK_IN(int32_t, offsets), PTK_IN(ptk_element, pad_kv),
+                                      PTK_IN(int32_t, pad_counts), ptk_attention_args a, int head_size)
+{
+    head_task task;
+    task.slot = ptk_find_slot(offsets, a.rows, ptk_group() / (int)a.heads, OWN_ROWS);
+    task.head = ptk_group() % (int)a.heads;
+    task.head_size = head_size;
+    task.pads = pad_kv ? pad_counts[task.slot.segment] : 0;
+    task.pad_bias = task.pads ? ptk_log((float)task.pads) / a.scale : -PTK_INFINITY;
+    task.to_exponent = a.scale * PTK_LOG2_E;
+    return task;
+}
+
+PTK_FUNCTION int count_keys(head_task task)
+{
+    return task.slot.length + (task.pads > 0);
+}
+
+/* Keys that do not exist get no weight. */
+PTK_FUNCTION float key_bias(head_task task, int key)
+{
+    return key < task.slot.length ? 0.0f : (key == task.slot.length ? task.pad_bias : -PTK_INFINITY);
+}
+
+/* The place of a row's first value of this head, in a tensor with `stride` columns. */
+PTK_FUNCTION ptk_index head_entry(head_task task, int row, ptk_index stride)
+{
+    return (task.slot.span.begin + row) * stride + task.head * task.head_size;
+}
+
+PTK_FUNCTION ptk_source head_of(PTK_IN(ptk_element, tensor), ptk_index stride, head_task task)
+{
+    const ptk_source source = {tensor + head_entry(task, 0, stride), 0, (int)stride, task.slot.length, task.head_size};
+    return source;
+}
+
+PTK_FUNCTION side keys_and_values(PTK_IN(ptk_element, kv), PTK_IN(ptk_element, pad_kv), head_task task,
+                                  ptk_attention_args a)
+{
+    side keys = {head_of(kv, 2 * a.width, task), head_of(kv + a.width, 2 * a.width, task)};
+    if (task.pads) {
+        keys.first.extra_row = pad_kv + task.head * task.head_size;
+        keys.second.extra_row = keys.first.extra_row + a.width;
+    }
+    return keys;
+}
+
+PTK_FUNCTION ptk_source from_row(ptk_source source, int row)
+{
+    source.corner += (ptk_index)row * source.stride;
+    source.rows -= row;
+    return source;
+}
+
+/* Shared memory holds the two stages of two panels each, and then the group's own one or two. */
+PTK_FUNCTION ptk_panel panel_at_row(PTK_LOCAL void *shared, int row, int rows, int head_size)
+{
+    return ptk_make_panel(ptk_panel_at(ptk_make_panel(shared, rows, head_size), row, 0), rows, head_size);
+}
+
+PTK_FUNCTION ptk_panel block_panel(PTK_LOCAL void *shared, int first_row, int is_second, int head_size)
+{
+    const int stage = (int)((uint32_t)first_row / BLOCK_ROWS % 2);
+    return panel_at_row(shared, (2 * stage + is_second) * BLOCK_ROWS, BLOCK_ROWS, head_size);
+}
+
+PTK_FUNCTION ptk_panel own_panel(PTK_LOCAL void *shared, int is_second, int head_size)
+{
+    return panel_at_row(shared, 4 * BLOCK_ROWS + is_second * OWN_ROWS, OWN_ROWS, head_size);
+}
+
+/* It may be read once the first block has arrived. */
+PTK_FUNCTION void fetch_own(PTK_LOCAL void *shared, int is_second, ptk_source source, head_task task)
+{
+    ptk_flight flight;
+    ptk_request(own_panel(shared, is_second, task.head_size), from_row(source, task.slot.first), &flight);
+    ptk_deliver(own_panel(shared, is_second, task.head_size), &flight);
+}
+
+/* The loop over a side's `rows` is: for (first = -BLOCK_ROWS; first < rows; first += BLOCK_ROWS) { begin_block; compute
+ * on it if first >= 0; end_block }. The next block is in flight between the two. */
+typedef struct stream {
+    side from;
+    int rows, head_size;
+    ptk_flight flights[2];
+} stream;
+
+PTK_FUNCTION void begin_block(stream *s, PTK_LOCAL void *shared, int first)
+{
+    const int next = first + BLOCK_ROWS;
+    if (first >= 0) {
+        ptk_copies_wait(0);
+        ptk_barrier();
+    }
+    if (next < s->rows) {
+        ptk_request(block_panel(shared, next, 0, s->head_size), from_row(s->from.first, next), &s->flights[0]);
+        ptk_request(block_panel(shared, next, 1, s->head_size), from_row(s->from.second, next), &s->flights[1]);
+    }
+    ptk_copies_commit();
+}
+
+PTK_FUNCTION void end_block(const stream *s, PTK_LOCAL void *shared, int first)
+{
+    const int next = first + BLOCK_ROWS;
+    if (next < s->rows)
+        PTK_FOR (is_second, 2)
+            ptk_deliver(block_panel(shared, next, is_second, s->head_size), &s->flights[is_second]);
+}
+
+/* Where a strip of this subgroup starts among the group's rows. */
+PTK_FUNCTION int strip_start(int strip)
+{
+    return (ptk_subgroup() * STRIPS + strip) * PTK_TILE;
+}
+
+/* One of this lane's rows, within the segment. */
+PTK_FUNCTION int own_row(head_task task, int strip, int r)
+{
+    return task.slot.first + strip_start(strip) + ptk_own_row(r);
+}
+
+/* Adds the dot products of the subgroup's rows with the 16 rows of a block from `row` on. */
+PTK_FUNCTION void add_dot_products(ptk_tile products[STRIPS], ptk_panel own, ptk_panel block, int row)
+{
+    PTK_FOR (step, own.cols / PTK_TILE_DEPTH) {
+        const ptk_right right = ptk_right_of(block, row, step * PTK_TILE_DEPTH, 0);
+        PTK_FOR (strip, STRIPS) {
+            const ptk_left left = ptk_left_of(own, strip_start(strip), step * PTK_TILE_DEPTH, 0);
+            ptk_multiply(&products[strip], &left, &right);
+        }
+    }
+}
+
+/* A head's columns for each of the subgroup's rows. */
+typedef struct head_sums {
+    ptk_tile tiles[STRIPS][MAX_HEAD_TILES];
+} head_sums;
+
+PTK_FUNCTION void clear_sums(head_sums *sums)
+{
+    PTK_FOR (strip, STRIPS)
+        PTK_FOR (t, MAX_HEAD_TILES)
+            sums->tiles[strip][t] = ptk_zero_tile();
+}
+
+/* Adds those 16 rows of a block, weighted. */
+PTK_FUNCTION void add_weighted_rows(head_sums *sums, const ptk_tile weights[STRIPS], ptk_panel block, int row)
+{
+    PTK_FOR (step, PTK_TILE / PTK_TILE_DEPTH) {
+        ptk_left lefts[STRIPS];
+        PTK_FOR (strip, STRIPS)
+            lefts[strip] = ptk_tile_as_left(&weights[strip], step);
+        PTK_FOR (t, block.cols / PTK_TILE) {
+            const ptk_right right = ptk_right_of(block, t * PTK_TILE, row + step * PTK_TILE_DEPTH, 1);
+            PTK_FOR (strip, STRIPS)
+                ptk_multiply(&sums->tiles[strip][t], &lefts[strip], &right);
+        }
+    }
+}
+
+/* Writes this lane's part of one row, times `factor`, to a head that starts at `at`. */
+PTK_FUNCTION void put_head_row(PTK_OUT(void, buffer), int32_t type, ptk_index at, const head_sums *sums, int strip,
+                               int r, int head_size, float factor, int32_t accumulate)
+{
+    PTK_FOR (t, head_size / PTK_TILE)
+        PTK_FOR (c, PTK_OWN_COLS)
+            ptk_put(buffer, type, at + t * PTK_TILE + ptk_own_col(c), factor * sums->tiles[strip][t].at[r][c],
+                    accumulate);
+}

@@ -1,0 +1,213 @@
+/* The matrix product behind linear layers, pooling and the bins' messages. See ptk_product_args.
+ *
+ * A group computes one square block, and each subgroup a quarter of it. The depth passes through a ring of stages in
+ * shared memory. The order of each sum does not depend on the block's size or on the number of stages. */
+#pragma once
+
+#include "backends/simt/kernels/product_epilogue.h"
+#include "backends/simt/kernels/spans.h"
+#include "backends/simt/kernels/staging.h"
+
+enum { STAGE_DEPTH = PTK_STAGE_DEPTH_BYTES / sizeof(ptk_element), MAX_TILES = PTK_LARGE_BLOCK / 2 / PTK_TILE };
+
+/* Known at compile time. */
+typedef struct product_kind {
+    int block, left_across, right_across;
+} product_kind;
+
+/* What one group computes. */
+typedef struct product_task {
+    ptk_span span;
+    int block, part;
+    int row, col; /* of its corner */
+    int height, depth;
+} product_task;
+
+/* A height of 0 means that the group is spare. */
+PTK_FUNCTION product_task find_task(PTK_IN(int32_t, offsets), ptk_product_args a, int size)
+{
+    const int blocks_across = (a.cols + size - 1) / size, number = ptk_group() / blocks_across;
+    product_task task;
+    task.col = ptk_group() % blocks_across * size;
+    task.part = 0;
+    task.height = a.height;
+    if (a.height != PTK_RAGGED) {
+        const int blocks_down = (a.height + size - 1) / size;
+        task.row = number % blocks_down * size;
+        task.part = number / blocks_down % a.split.parts;
+        task.block = number / blocks_down / a.split.parts;
+        const ptk_span whole = ptk_group_span(offsets, a.rows, a.by_segment, task.block);
+        task.span = ptk_part_of(whole, a.split, task.part);
+        task.height = task.part < ptk_count_parts(whole, a.split) ? a.height : 0;
+    } else if (a.by_segment) {
+        const ptk_slot slot = ptk_find_slot(offsets, a.rows, number, size);
+        task.row = slot.first;
+        task.block = slot.segment;
+        task.span = slot.span;
+    } else {
+        task.row = number / a.blocks * size;
+        task.block = number % a.blocks;
+        task.span = ptk_group_span(offsets, a.rows, 0, 0);
+    }
+    const int length = (int)(task.span.end - task.span.begin);
+    task.height = task.height == PTK_RAGGED ? length : task.height;
+    task.depth = task.block >= a.live_blocks ? 0 : (a.depth == PTK_RAGGED ? length : a.depth);
+    return task;
+}
+
+PTK_FUNCTION ptk_index find_corner(ptk_matrix_place place, product_task task)
+{
+    return task.block * place.block_step + (place.by_row ? task.span.begin * place.stride : 0);
+}
+
+/* The part of an operand from row `first` on, at all depths. */
+PTK_FUNCTION ptk_source find_operand(PTK_IN(ptk_element, buffer), ptk_matrix_place place, product_task task, int first,
+                                     int rows, int across)
+{
+    const ptk_source source = {buffer + find_corner(place, task) + (ptk_index)first * (across ? 1 : place.stride), 0,
+                               place.stride, across ? task.depth : rows - first, across ? rows - first : task.depth};
+    return source;
+}
+
+PTK_FUNCTION ptk_source from_depth(ptk_source source, int depth, int across)
+{
+    source.corner += (ptk_index)depth * (across ? source.stride : 1);
+    source.rows -= across ? depth : 0;
+    source.cols -= across ? 0 : depth;
+    return source;
+}
+
+/* A stage holds the left panel and then the right one. */
+PTK_FUNCTION ptk_panel stage_panel(PTK_LOCAL void *shared, product_kind kind, int stage, int is_right)
+{
+    const int across = is_right ? kind.right_across : kind.left_across;
+    return ptk_make_panel((PTK_LOCAL char *)shared + (2 * stage + is_right) * PTK_PANEL_BYTES(kind.block),
+                          across ? (int)STAGE_DEPTH : kind.block, across ? kind.block : (int)STAGE_DEPTH);
+}
+
+/* The subgroup's quarter of the block, whose corner is at [row, col]. */
+typedef struct quarter {
+    ptk_tile sums[MAX_TILES][MAX_TILES];
+    int row, col, tiles;
+} quarter;
+
+PTK_FUNCTION void multiply_depth(quarter *own, PTK_LOCAL void *shared, product_kind kind, int stage, int k)
+{
+    ptk_left lefts[MAX_TILES];
+    PTK_FOR (i, own->tiles)
+        lefts[i] = ptk_left_of(stage_panel(shared, kind, stage, 0), own->row + i * PTK_TILE, k, kind.left_across);
+    PTK_FOR (j, own->tiles) {
+        const ptk_right right =
+            ptk_right_of(stage_panel(shared, kind, stage, 1), own->col + j * PTK_TILE, k, kind.right_across);
+        PTK_FOR (i, own->tiles)
+            ptk_multiply(&own->sums[i][j], &lefts[i], &right);
+    }
+}
+
+PTK_FUNCTION void multiply_stage(quarter *own, PTK_LOCAL void *shared, product_kind kind, int stage)
+{
+    if (sizeof(ptk_left) + sizeof(ptk_right) <= 8 * sizeof(uint32_t)) {
+        PTK_FOR (step, STAGE_DEPTH / PTK_TILE_DEPTH)
+            multiply_depth(own, shared, kind, stage, step * PTK_TILE_DEPTH);
+    } else {
+        /* Larger operands leave no registers for loading one step ahead. */
+        PTK_ROLLED
+        for (int k = 0; k < STAGE_DEPTH; k += PTK_TILE_DEPTH)
+            multiply_depth(own, shared, kind, stage, k);
+    }
+}
+
+PTK_FUNCTION void run_pipeline(quarter *own, PTK_LOCAL void *shared, product_kind kind, ptk_source left,
+                               ptk_source right, int depth, int stages, int is_busy)
+{
+    int filling = 0;
+    PTK_ROLLED
+    for (int now = (1 - stages) * STAGE_DEPTH; now < depth; now += STAGE_DEPTH) {
+        const int ahead = now + (stages - 1) * STAGE_DEPTH, oldest = filling + 1 < stages ? filling + 1 : 0;
+        ptk_flight left_flight, right_flight;
+        if (now >= 0) {
+            /* The oldest stage has arrived, and nobody still reads the one that is filled next. */
+            ptk_copies_wait(stages - 2);
+            ptk_barrier();
+        }
+        if (ahead < depth) {
+            ptk_request(stage_panel(shared, kind, filling, 0), from_depth(left, ahead, kind.left_across), &left_flight);
+            ptk_request(stage_panel(shared, kind, filling, 1), from_depth(right, ahead, kind.right_across),
+                        &right_flight);
+        }
+        ptk_copies_commit();
+        if (now >= 0 && is_busy)
+            multiply_stage(own, shared, kind, oldest);
+        if (ahead < depth) {
+            ptk_deliver(stage_panel(shared, kind, filling, 0), &left_flight);
+            ptk_deliver(stage_panel(shared, kind, filling, 1), &right_flight);
+        }
+        filling = oldest;
+    }
+}
+
+/* Sums leave through shared memory, a strip of tiles at a time. Whole rows then go out together, and the epilogue's
+ * code exists once and not for each register. */
+PTK_FUNCTION void finish_quarter(const quarter *own, PTK_LOCAL void *shared, product_output output, ptk_product_args a)
+{
+    const int cols = own->tiles * PTK_TILE, stride = cols + 2 * PTK_QUAD;
+    PTK_LOCAL float *strip = (PTK_LOCAL float *)shared + ptk_subgroup() * PTK_TILE * stride;
+    PTK_ROLLED
+    for (int turn = 0; turn < own->tiles; turn++) {
+        ptk_barrier();
+        PTK_FOR (i, own->tiles)
+            if (i == turn)
+                PTK_FOR (j, own->tiles)
+                    PTK_FOR_OWN (r, c)
+                        strip[ptk_own_row(r) * stride + j * PTK_TILE + ptk_own_col(c)] = own->sums[i][j].at[r][c];
+        ptk_barrier();
+        finish_strip(strip, cols, stride, own->row + turn * PTK_TILE, own->col, output, a);
+    }
+}
+
+PTK_FUNCTION void multiply_block(product_kind kind, PTK_LOCAL void *shared, PTK_IN(int32_t, offsets),
+                                 PTK_IN(ptk_element, left), PTK_IN(ptk_element, right), product_output output,
+                                 ptk_product_args a)
+{
+    const product_task task = find_task(offsets, a, kind.block);
+    if (task.row >= task.height)
+        return;
+    quarter own;
+    own.tiles = kind.block / 2 / PTK_TILE;
+    own.row = ptk_subgroup() / 2 * (kind.block / 2);
+    own.col = ptk_subgroup() % 2 * (kind.block / 2);
+    PTK_FOR (i, own.tiles)
+        PTK_FOR (j, own.tiles)
+            own.sums[i][j] = ptk_zero_tile();
+
+    const int right_rows = a.right_is_ragged ? (int)(task.span.end - task.span.begin) : a.cols;
+    output.rows = task.height - task.row;
+    output.cols = a.cols - task.col;
+    if (task.depth > 0)
+        run_pipeline(&own, shared, kind, find_operand(left, a.left, task, task.row, task.height, kind.left_across),
+                     find_operand(right, a.right, task, task.col, right_rows, kind.right_across), task.depth, a.stages,
+                     own.row < output.rows && own.col < output.cols);
+
+    output.corner =
+        find_corner(a.out, task) + task.part * a.to.part_step + (ptk_index)task.row * a.out.stride + task.col;
+    output.bias =
+        output.bias && task.block < a.live_blocks ? output.bias + (ptk_index)task.block * a.cols + task.col : 0;
+    finish_quarter(&own, shared, output, a);
+}
+
+#define DEFINE_PRODUCT(name, block, left_across, right_across)                                              \
+    PTK_GROUP_KERNEL(name, PTK_IN(int32_t, offsets), PTK_IN(ptk_element, left), PTK_IN(ptk_element, right), \
+                     PTK_IN(float, bias), PTK_IN(void, residual), PTK_OUT(void, out), PTK_OUT(void, slope), \
+                     ptk_product_args a)                                                                    \
+    {                                                                                                       \
+        const product_kind kind = {block, left_across, right_across};                                       \
+        const product_output output = {bias, residual, out, slope, 0, 0, 0};                                \
+        multiply_block(kind, shared, offsets, left, right, output, a);                                      \
+    }
+
+DEFINE_PRODUCT(product_small_dd, PTK_SMALL_BLOCK, 0, 0)
+DEFINE_PRODUCT(product_small_dx, PTK_SMALL_BLOCK, 0, 1)
+DEFINE_PRODUCT(product_small_xx, PTK_SMALL_BLOCK, 1, 1)
+DEFINE_PRODUCT(product_large_dd, PTK_LARGE_BLOCK, 0, 0)
+DEFINE_PRODUCT(product_large_dx, PTK_LARGE_BLOCK, 0, 1)
+DEFINE_PRODUCT(product_large_xx, PTK_LARGE_BLOCK, 1, 1)

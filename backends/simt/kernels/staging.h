@@ -1,0 +1,109 @@
+/* Brings operands into shared memory while the group computes on earlier ones. A thread requests a panel, commits,
+ * computes, and then delivers. After a wait and a barrier, the whole group may read the panel.
+ *
+ * With asynchronous copies the request does the work. Without them it loads into registers, which delivery stores. */
+#pragma once
+
+#include "backends/simt/kernels/tile.h"
+
+/* Its size is known at compile time. */
+typedef struct ptk_panel {
+    PTK_LOCAL ptk_element *corner;
+    int rows, cols;
+} ptk_panel;
+
+/* Past its rows and columns the panel is zero. Rows start on a chunk, and may be read to the end of one. */
+typedef struct ptk_source {
+    PTK_IN(ptk_element, corner);
+    PTK_IN(ptk_element, extra_row); /* optional: it follows the others */
+    int stride, rows, cols;
+} ptk_source;
+
+/* A thread's share of the largest panel. */
+typedef struct ptk_flight {
+    ptk_chunk chunks[PTK_LARGE_BLOCK * PTK_STAGE_DEPTH_BYTES / PTK_CHUNK_BYTES / PTK_GROUP_SIZE];
+} ptk_flight;
+
+PTK_FUNCTION ptk_panel ptk_make_panel(PTK_LOCAL void *corner, int rows, int cols)
+{
+    const ptk_panel panel = {(PTK_LOCAL ptk_element *)corner, rows, cols};
+    return panel;
+}
+
+PTK_FUNCTION int ptk_panel_stride(ptk_panel panel)
+{
+    return panel.cols + PTK_CHUNK_ELEMENTS;
+}
+
+PTK_FUNCTION PTK_LOCAL ptk_element *ptk_panel_at(ptk_panel panel, int row, int col)
+{
+    return panel.corner + row * ptk_panel_stride(panel) + col;
+}
+
+/* Operand tiles whose entry [0, 0] is row i at depth k. In a panel that is `across`, the depth runs down the rows. */
+PTK_FUNCTION ptk_left ptk_left_of(ptk_panel panel, int i, int k, int across)
+{
+    return ptk_load_left(across ? ptk_panel_at(panel, k, i) : ptk_panel_at(panel, i, k), ptk_panel_stride(panel),
+                         across);
+}
+
+PTK_FUNCTION ptk_right ptk_right_of(ptk_panel panel, int i, int k, int across)
+{
+    return ptk_load_right(across ? ptk_panel_at(panel, k, i) : ptk_panel_at(panel, i, k), ptk_panel_stride(panel),
+                          across);
+}
+
+typedef struct chunk_place {
+    int row, col, exists;
+} chunk_place;
+
+PTK_FUNCTION int count_turns(ptk_panel panel)
+{
+    return (panel.rows * panel.cols / PTK_CHUNK_ELEMENTS + PTK_GROUP_SIZE - 1) / PTK_GROUP_SIZE;
+}
+
+/* Neighbouring threads take neighbouring chunks. */
+PTK_FUNCTION chunk_place find_chunk(ptk_panel panel, int turn)
+{
+    const uint32_t in_row = (uint32_t)panel.cols / PTK_CHUNK_ELEMENTS, count = in_row * (uint32_t)panel.rows;
+    const uint32_t number = (uint32_t)(turn * PTK_GROUP_SIZE + ptk_thread());
+    const chunk_place place = {(int)(number / in_row), (int)(number % in_row) * PTK_CHUNK_ELEMENTS,
+                               count % PTK_GROUP_SIZE == 0 || number < count};
+    return place;
+}
+
+PTK_FUNCTION void ptk_request(ptk_panel panel, ptk_source source, ptk_flight *flight)
+{
+    PTK_FOR (turn, count_turns(panel)) {
+        const chunk_place place = find_chunk(panel, turn);
+        const int is_extra = source.extra_row && place.row == source.rows;
+        const int live = place.exists && (place.row < source.rows || is_extra) && place.col < source.cols;
+        PTK_IN(ptk_element, row) = is_extra ? source.extra_row : source.corner + (ptk_index)place.row * source.stride;
+#ifdef PTK_ASYNC_COPIES
+        (void)flight;
+        if (place.exists)
+            ptk_copy_async(ptk_panel_at(panel, place.row, place.col), live ? row + place.col : source.corner, live);
+#else
+        ptk_chunk chunk = {{0, 0, 0, 0}};
+        if (live)
+            chunk = *(PTK_GLOBAL const ptk_chunk *)(row + place.col);
+        flight->chunks[turn] = chunk;
+#endif
+    }
+}
+
+#ifdef PTK_ASYNC_COPIES
+#define ptk_deliver(panel, flight) ((void)(panel), (void)(flight))
+#else
+#define ptk_copies_commit() ((void)0)
+#define ptk_copies_wait(pending) ((void)(pending))
+
+PTK_FUNCTION void ptk_deliver(ptk_panel panel, const ptk_flight *flight)
+{
+    PTK_FOR (turn, count_turns(panel)) {
+        const chunk_place place = find_chunk(panel, turn);
+        if (place.exists)
+            *(PTK_LOCAL ptk_chunk *)ptk_panel_at(panel, place.row, place.col) = flight->chunks[turn];
+    }
+}
+#endif

@@ -1,0 +1,60 @@
+/* Attention on tiles, for heads of 16 and 32. */
+#include "backends/simt/launch/sums.h"
+
+enum { OFFSETS, Q, KV, PAD_KV, PAD_COUNTS, Y, LOG_SUMS, DY, DQ, DKV, DPAD_KV };
+
+typedef struct pass {
+    int kernels[2]; /* by head size */
+    int own_panels;
+} pass;
+
+static const pass FORWARD = {{PTK_TILE_KERNEL_attention_forward_16, PTK_TILE_KERNEL_attention_forward_32}, 1};
+static const pass QUERIES = {{PTK_TILE_KERNEL_attention_queries_16, PTK_TILE_KERNEL_attention_queries_32}, 2};
+static const pass KEYS = {{PTK_TILE_KERNEL_attention_keys_16, PTK_TILE_KERNEL_attention_keys_32}, 2};
+
+static bool suits_tiles(const ptk_simt *simt, const ptk_kernel_launch *launch)
+{
+    const ptk_attention_args *a = launch->args;
+    return ptk_has_tiles(simt, a->type) && (a->head_size == 16 || a->head_size == 32) &&
+           ptk_are_aligned(launch->buffers, launch->buffer_count);
+}
+
+static ptk_status start_pass(ptk_simt *simt, pass own, const ptk_view *views, int count, const ptk_attention_args *a)
+{
+    const int own_rows = PTK_ATTENTION_OWN_ROWS(a->type);
+    const size_t shared_rows =
+        (size_t)own.own_panels * (size_t)own_rows + 4 * (size_t)PTK_ATTENTION_BLOCK_ROWS(a->type);
+    const size_t row_bytes = (size_t)a->head_size * ptk_dtype_size(a->type) + PTK_CHUNK_BYTES;
+    return ptk_start_grid(simt, &(ptk_grid){ptk_tile_image(a->type), own.kernels[a->head_size == 32],
+                                            ptk_count_slots(a->rows, own_rows) * a->heads, shared_rows * row_bytes,
+                                            count, views, a, sizeof *a, 0, 0});
+}
+
+PTK_PLAN(attention_forward)
+{
+    if (!suits_tiles(simt, launch))
+        return ptk_start_items(simt, launch);
+    return start_pass(simt, FORWARD, launch->buffers, launch->buffer_count, launch->args);
+}
+
+PTK_PLAN(attention_backward)
+{
+    if (!suits_tiles(simt, launch))
+        return ptk_start_items(simt, launch);
+    const ptk_view *v = launch->buffers;
+    const ptk_attention_args *a = launch->args;
+    ptk_view notes, pad_parts = PTK_NO_VIEW;
+    PTK_TRY(ptk_take_scratch(simt, 2 * a->heads * a->rows.capacity, PTK_F32, &notes));
+    if (v[DPAD_KV].buffer)
+        PTK_TRY(ptk_take_scratch(simt, a->rows.segments * 2 * a->width, PTK_F32, &pad_parts));
+    const ptk_view queries[] = {v[OFFSETS], v[Q],        v[KV], v[PAD_KV], v[PAD_COUNTS],
+                                v[Y],       v[LOG_SUMS], v[DY], v[DQ],     notes};
+    const ptk_view keys[] = {v[OFFSETS], v[Q], v[KV], v[PAD_KV], v[PAD_COUNTS], v[DY], notes, v[DKV], pad_parts};
+    PTK_TRY(start_pass(simt, QUERIES, queries, PTK_COUNT(queries), a));
+    PTK_TRY(start_pass(simt, KEYS, keys, PTK_COUNT(keys), a));
+
+    const ptk_spans segments = {.rows = {a->rows.segments, 1}, .count = 1};
+    ptk_sum dpad_kv = {.result = v[DPAD_KV], .type = a->type, .accumulate = PTK_ACCUMULATES(*a, PTK_ATTENTION_PAD_KV)};
+    PTK_TRY(ptk_sum_columns(simt, segments, (ptk_columns){.terms = pad_parts, .cols = 2 * a->width}, &dpad_kv, NULL));
+    return ptk_finish_sums(simt, segments, &dpad_kv, NULL);
+}

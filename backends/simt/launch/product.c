@@ -1,0 +1,141 @@
+#include "backends/simt/launch/product.h"
+
+#include "backends/simt/launch/library.h"
+
+/* With fewer rows, a part would spend more time on its result than on its sums. */
+enum { LEAST_PART_ROWS = 512 };
+/* CUDA keeps this much shared memory for itself in each group. */
+enum { RESERVED_SHARED_BYTES = 1024 };
+
+static bool is_stacked(const ptk_factor *factor)
+{
+    return factor->stacked > 0;
+}
+
+static ptk_matrix_place place_of(const ptk_factor *factor)
+{
+    if (is_stacked(factor))
+        return (ptk_matrix_place){factor->rows * factor->cols, (int32_t)factor->cols, false};
+    return (ptk_matrix_place){factor->column_blocks > 1 ? factor->cols : 0,
+                              (int32_t)(factor->column_blocks * factor->cols), true};
+}
+
+/* Staging takes whole chunks of the product's type. Anything else is first copied into that form. */
+static ptk_status make_stageable(ptk_simt *simt, ptk_spans spans, int32_t type, ptk_factor *factor)
+{
+    const int64_t padded_cols = ptk_round_up(factor->cols, (int64_t)(PTK_CHUNK_BYTES / ptk_dtype_size(type)));
+    if (factor->type == type && padded_cols == factor->cols && ptk_are_aligned(&factor->values, 1))
+        return PTK_OK;
+    if (is_stacked(factor))
+        spans = (ptk_spans){.rows = {factor->stacked * factor->rows, 1}};
+    const ptk_repack_args a = {spans.rows,
+                               (int32_t)ptk_max(1, factor->column_blocks),
+                               (int32_t)factor->cols,
+                               (int32_t)padded_cols,
+                               factor->type,
+                               type};
+    const int64_t count = a.rows.capacity * a.blocks * padded_cols;
+    const ptk_view original = factor->values;
+    PTK_TRY(ptk_take_scratch(simt, count, type, &factor->values));
+    factor->cols = padded_cols;
+    return ptk_start_repack(simt, ptk_groups_for_threads(simt, count / PTK_QUAD), 0, spans.offsets, original,
+                            factor->values, a);
+}
+
+static ptk_status make_ready(ptk_simt *simt, ptk_product p, ptk_destination to, ptk_split split, ptk_ready_product *out)
+{
+    const bool depth_is_ragged = p.right.across && !is_stacked(&p.right);
+    const int32_t depth = depth_is_ragged ? PTK_RAGGED : (int32_t)p.left.cols;
+    PTK_TRY(make_stageable(simt, p.spans, p.type, &p.left));
+    PTK_TRY(make_stageable(simt, p.spans, p.type, &p.right));
+    const ptk_product_args args = {
+        .rows = p.spans.rows,
+        .left = place_of(&p.left),
+        .right = place_of(&p.right),
+        .out = place_of(&p.out),
+        .to = to,
+        .split = split,
+        .height = is_stacked(&p.out) ? (int32_t)p.out.rows : PTK_RAGGED,
+        .cols = (int32_t)p.out.cols,
+        .depth = depth,
+        .right_is_ragged = !p.right.across && !is_stacked(&p.right),
+        .blocks = (int32_t)p.spans.count,
+        .by_segment = p.spans.by_segment,
+        .live_blocks = (int32_t)(is_stacked(&p.right) ? p.right.stacked : p.spans.count),
+        .activation = p.activation,
+        .width = PTK_WIDTH(p.out.cols, p.bias, p.residual, p.out.values, p.slope),
+    };
+    *out = (ptk_ready_product){
+        args,           {p.spans.offsets, p.left.values, p.right.values, p.bias, p.residual, p.out.values, p.slope},
+        p.type,         p.left.across,
+        p.right.across, p.longest_span ? p.longest_span : p.spans.rows.capacity,
+    };
+    return PTK_OK;
+}
+
+static int64_t count_groups(const ptk_product_args *a, int block)
+{
+    const int64_t across = ptk_ceil_div(a->cols, block);
+    if (a->height != PTK_RAGGED)
+        return across * ptk_ceil_div(a->height, block) * a->split.parts * a->blocks;
+    return across *
+           (a->by_segment ? ptk_count_slots(a->rows, block) : ptk_ceil_div(a->rows.capacity, block) * a->blocks);
+}
+
+/* Large blocks read half as much, so they win unless they leave much of the device or of themselves idle. */
+static bool suits_large_blocks(const ptk_simt_device *device, const ptk_ready_product *p)
+{
+    if (device->set != PTK_GROUP_SET)
+        return device->set == PTK_LARGE_SET;
+    const int64_t height = p->args.height == PTK_RAGGED ? p->longest_span : p->args.height;
+    return ptk_min(height, p->args.cols) > PTK_SMALL_BLOCK &&
+           4 * count_groups(&p->args, PTK_LARGE_BLOCK) >= 3 * (int64_t)device->multiprocessors;
+}
+
+/* As many as leave room for a second group, whose sums hide this one's epilogue. Registers hold only one ahead. */
+static int32_t choose_stages(const ptk_simt_device *device, size_t stage_bytes)
+{
+    const int64_t room = ptk_min((int64_t)device->shared_per_group,
+                                 (int64_t)device->shared_per_multiprocessor / 2 - RESERVED_SHARED_BYTES);
+    return device->has_async_copies ? (int32_t)ptk_max(2, ptk_min(PTK_MAX_STAGES, room / (int64_t)stage_bytes)) : 2;
+}
+
+ptk_status ptk_start_product(ptk_simt *simt, const ptk_ready_product *product)
+{
+    static const int KERNELS[2][3] = {
+        {PTK_TILE_KERNEL_product_small_dd, PTK_TILE_KERNEL_product_small_dx, PTK_TILE_KERNEL_product_small_xx},
+        {PTK_TILE_KERNEL_product_large_dd, PTK_TILE_KERNEL_product_large_dx, PTK_TILE_KERNEL_product_large_xx},
+    };
+    const bool is_large = suits_large_blocks(simt->device, product);
+    const int block = is_large ? PTK_LARGE_BLOCK : PTK_SMALL_BLOCK;
+    const size_t stage_bytes = 2 * (size_t)PTK_PANEL_BYTES(block);
+    ptk_product_args a = product->args;
+    a.stages = choose_stages(simt->device, stage_bytes);
+    return ptk_start_grid(simt, &(ptk_grid){ptk_tile_image(product->type),
+                                            KERNELS[is_large][product->left_across + product->right_across],
+                                            count_groups(&a, block), (size_t)a.stages * stage_bytes, PTK_PRODUCT_VIEWS,
+                                            product->views, &a, sizeof a, 0, 0});
+}
+
+ptk_status ptk_multiply_rows(ptk_simt *simt, ptk_product product)
+{
+    if (!product.out.values.buffer)
+        return PTK_OK;
+    ptk_ready_product ready;
+    PTK_TRY(make_ready(simt, product, (ptk_destination){0, product.out.type, product.accumulate}, (ptk_split){1, 1},
+                       &ready));
+    return simt->library ? ptk_start_fastest_product(simt, &ready) : ptk_start_product(simt, &ready);
+}
+
+ptk_status ptk_multiply_over_rows(ptk_simt *simt, ptk_product product, int64_t most_parts, ptk_sum *sum)
+{
+    *sum = (ptk_sum){.result = product.out.values, .type = product.out.type, .accumulate = product.accumulate};
+    if (!sum->result.buffer)
+        return PTK_OK;
+    const ptk_split split = ptk_choose_split(product.spans.rows, most_parts, LEAST_PART_ROWS);
+    PTK_TRY(ptk_prepare_sum(simt, sum, split, product.spans.count, product.out.rows * product.out.cols));
+    product.out.values = sum->written;
+    ptk_ready_product ready;
+    PTK_TRY(make_ready(simt, product, sum->to, split, &ready));
+    return ptk_start_product(simt, &ready);
+}
