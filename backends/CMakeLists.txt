@@ -10,7 +10,7 @@ function(ptk_add_backends target)
     return()
   endif()
 
-  set(avx2_options -mavx2 -mfma)
+  set(avx2_options -mavx2 -mfma -mf16c)
   if(ARGN)
     set(avx512_options ${ARGN})
     set(avx512bf16_options ${ARGN})

@@ -11,6 +11,7 @@ static bool always(void)
 #ifdef __x86_64__
 extern const ptk_cpu_kernel ptk_avx2_kernels[], ptk_avx512_kernels[], ptk_avx512bf16_kernels[];
 
+/* F16C is older than AVX2, and every processor with these two has it. */
 static bool has_avx2(void)
 {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");

@@ -49,13 +49,13 @@ static void check_directional_derivative(problem *p, int input)
                   p->spec.op->name, p->spec.purpose, input, derivative, fine.value, tolerance);
 }
 
-/* Rounding to bf16 makes a function a staircase. */
+/* Rounding to 16 bits makes a function a staircase. */
 static bool is_differentiable(const problem *p)
 {
-    bool has_bf16 = p->call.out[0].type == PTK_BF16;
+    bool rounds = ptk_is_16_bit(p->call.out[0].type);
     for (int input = 0; input < PTK_MAX_INPUTS; input++)
-        has_bf16 |= p->call.in[input].type == PTK_BF16;
-    return p->trains && !has_bf16;
+        rounds |= ptk_is_16_bit(p->call.in[input].type);
+    return p->trains && !rounds;
 }
 
 static void gradients_match_finite_differences(void **state)

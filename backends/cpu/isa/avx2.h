@@ -1,4 +1,4 @@
-/* The primitives of vector/vector.h for AVX2 with FMA. */
+/* The primitives of vector/vector.h for AVX2 with FMA and F16C. */
 #pragma once
 
 #include <immintrin.h>
@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 typedef float vec __attribute__((vector_size(32)));
+typedef __m128i vec_halves;
 enum { LANES = 8, VECTOR_REGISTERS = 16 };
 
 #define vec_set(...) ((vec)_mm256_set1_ps(__VA_ARGS__))
@@ -15,6 +16,8 @@ enum { LANES = 8, VECTOR_REGISTERS = 16 };
 #define vec_max(...) ((vec)_mm256_max_ps(__VA_ARGS__))
 #define vec_min(...) ((vec)_mm256_min_ps(__VA_ARGS__))
 #define vec_sqrt(...) ((vec)_mm256_sqrt_ps(__VA_ARGS__))
+#define vec_from_f16(halves) ((vec)_mm256_cvtph_ps(halves))
+#define vec_to_f16(v) _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT)
 /* With so few registers, GCC would load an operand again for each multiply-add, and loads would set the pace. */
 #define vec_keep_in_register(v) __asm__("" : "+x"(v))
 
@@ -33,16 +36,15 @@ VECTOR_INLINE void vec_store_first(float *to, int count, vec v)
     _mm256_maskstore_ps(to, first_lanes(count), v);
 }
 
-VECTOR_INLINE vec vec_load_bf16(const uint16_t *from)
+VECTOR_INLINE vec vec_from_bf16(vec_halves halves)
 {
-    return (vec)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from)), 16);
+    return (vec)_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16);
 }
 
-VECTOR_INLINE void vec_store_upper_halves(uint16_t *to, vec v)
+VECTOR_INLINE vec_halves vec_upper_halves(vec v)
 {
     const __m256i halves = _mm256_srli_epi32((__m256i)v, 16);
-    _mm_storeu_si128((__m128i *)to,
-                     _mm_packus_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
+    return _mm_packus_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
 }
 
 VECTOR_INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)

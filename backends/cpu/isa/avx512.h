@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 typedef float vec __attribute__((vector_size(64)));
+typedef __m256i vec_halves;
 enum { LANES = 16, VECTOR_REGISTERS = 32 };
 
 #define vec_set(...) ((vec)_mm512_set1_ps(__VA_ARGS__))
@@ -21,6 +22,8 @@ enum { LANES = 16, VECTOR_REGISTERS = 32 };
 #define vec_sqrt(...) ((vec)_mm512_sqrt_ps(__VA_ARGS__))
 #define vec_sum _mm512_reduce_add_ps
 #define vec_times_power_of_2(...) ((vec)_mm512_scalef_ps(__VA_ARGS__))
+#define vec_from_f16(halves) ((vec)_mm512_cvtph_ps(halves))
+#define vec_to_f16(v) _mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT)
 #define vec_keep_in_register(v) ((void)(v))
 
 VECTOR_INLINE vec vec_load_first(const float *from, int count)
@@ -33,14 +36,14 @@ VECTOR_INLINE void vec_store_first(float *to, int count, vec v)
     _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), v);
 }
 
-VECTOR_INLINE vec vec_load_bf16(const uint16_t *from)
+VECTOR_INLINE vec vec_from_bf16(vec_halves halves)
 {
-    return (vec)_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from)), 16);
+    return (vec)_mm512_slli_epi32(_mm512_cvtepu16_epi32(halves), 16);
 }
 
-VECTOR_INLINE void vec_store_upper_halves(uint16_t *to, vec v)
+VECTOR_INLINE vec_halves vec_upper_halves(vec v)
 {
-    _mm256_storeu_si256((__m256i *)to, _mm512_cvtepi32_epi16(_mm512_srli_epi32((__m512i)v, 16)));
+    return _mm512_cvtepi32_epi16(_mm512_srli_epi32((__m512i)v, 16));
 }
 
 VECTOR_INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)

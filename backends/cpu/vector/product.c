@@ -31,7 +31,7 @@ static lookahead look_at(matrix m, int64_t tiles)
         return (lookahead){0};
     if (m.col_step != 1)
         m = transposed(m);
-    const int64_t size = m.type == PTK_BF16 ? 2 : 4, lines = m.rows * ptk_ceil_div(m.cols * size, CACHE_LINE);
+    const int64_t size = ptk_is_16_bit(m.type) ? 2 : 4, lines = m.rows * ptk_ceil_div(m.cols * size, CACHE_LINE);
     return (lookahead){m.data, m.row_step * size, m.cols * size, m.rows, 0, ptk_ceil_div(lines, tiles)};
 }
 
@@ -244,7 +244,7 @@ void multiply(matrix left, matrix right, destination to, int32_t precision, floa
         multiply_in_place(left, right, to, precision, scratch);
         return;
     }
-    /* A bf16 destination would round the partial sums, so they gather in float32. */
+    /* A 16-bit destination would round the partial sums, so they gather in float32. */
     float *sums = scratch + MULTIPLY_SCRATCH - BLOCK_ROWS * BLOCK_COLS;
     for (int64_t row = 0; row < left.rows; row += BLOCK_ROWS) {
         for (int64_t col = 0; col < right.cols; col += BLOCK_COLS) {

@@ -3,7 +3,9 @@
  *   vec, LANES, VECTOR_REGISTERS          vec takes + - * /, also with a float
  *   vec_set, vec_load, vec_store          at any alignment
  *   vec_load_first, vec_store_first       fewer than LANES values; the other lanes load as 0
- *   vec_load_bf16, vec_store_upper_halves
+ *   vec_halves                            LANES values of 16 bits
+ *   vec_from_bf16, vec_upper_halves
+ *   vec_from_f16, vec_to_f16              to nearest, ties to even, with fp16's subnormals
  *   vec_fma, vec_sqrt, vec_round, vec_sum
  *   vec_min, vec_max                      the second operand if either is NaN
  *   vec_if_less, vec_any_less
@@ -57,8 +59,10 @@ VECTOR_INLINE vec vec_zero(void)
 
 VECTOR_INLINE vec vec_round_to(int32_t type, vec v)
 {
-    if (type != PTK_BF16)
+    if (type == PTK_F32)
         return v;
+    if (type == PTK_F16)
+        return vec_from_f16(vec_to_f16(v));
     const vec_bits bits = (vec_bits)v, is_nan = (vec_bits)((bits & 0x7fffffffu) > 0x7f800000u);
     return (vec)(((bits + 0x7fffu + ((bits >> 16) & 1u)) | is_nan) & 0xffff0000u);
 }
@@ -71,36 +75,51 @@ VECTOR_INLINE vec vec_pair(vec first, vec second)
 
 static inline const void *advance(const void *buffer, int32_t type, int64_t count)
 {
-    return buffer ? (const char *)buffer + count * (type == PTK_BF16 ? 2 : 4) : NULL;
+    return buffer ? (const char *)buffer + count * (ptk_is_16_bit(type) ? 2 : 4) : NULL;
 }
 
-/* Reads values of any type. `left` says how many there are: lanes past it are 0, and it may be negative or large. */
+/* These two take a 16-bit type, and any alignment. */
+VECTOR_INLINE vec vec_load_halves(const uint16_t *from, int32_t type)
+{
+    vec_halves halves;
+    memcpy(&halves, from, sizeof halves);
+    return type == PTK_BF16 ? vec_from_bf16(halves) : vec_from_f16(halves);
+}
+
+VECTOR_INLINE void vec_store_halves(uint16_t *to, int32_t type, vec v)
+{
+    const vec_halves halves = type == PTK_BF16 ? vec_upper_halves(vec_round_to(PTK_BF16, v)) : vec_to_f16(v);
+    memcpy(to, &halves, sizeof halves);
+}
+
+/* Reads floats of any type. `left` says how many there are: lanes past it are 0, and it may be negative or large. */
 VECTOR_INLINE vec vec_read(const void *buffer, int32_t type, int64_t at, int64_t left)
 {
     if (__builtin_expect(left >= LANES, 1))
-        return type == PTK_BF16 ? vec_load_bf16((const uint16_t *)buffer + at) : vec_load((const float *)buffer + at);
+        return type == PTK_F32 ? vec_load((const float *)buffer + at)
+                               : vec_load_halves((const uint16_t *)buffer + at, type);
     if (left <= 0)
         return vec_zero();
-    if (type != PTK_BF16)
+    if (type == PTK_F32)
         return vec_load_first((const float *)buffer + at, (int)left);
     uint16_t whole[LANES] = {0};
     memcpy(whole, (const uint16_t *)buffer + at, (size_t)left * sizeof *whole);
-    return vec_load_bf16(whole);
+    return vec_load_halves(whole, type);
 }
 
 /* Writes up to `left` lanes, which is at least 1. */
 VECTOR_INLINE void vec_write(void *buffer, int32_t type, int64_t at, int64_t left, vec v)
 {
-    if (type != PTK_BF16) {
+    if (type == PTK_F32) {
         if (__builtin_expect(left >= LANES, 1))
             vec_store((float *)buffer + at, v);
         else
             vec_store_first((float *)buffer + at, (int)left, v);
     } else if (left >= LANES) {
-        vec_store_upper_halves((uint16_t *)buffer + at, vec_round_to(PTK_BF16, v));
+        vec_store_halves((uint16_t *)buffer + at, type, v);
     } else {
         uint16_t whole[LANES];
-        vec_store_upper_halves(whole, vec_round_to(PTK_BF16, v));
+        vec_store_halves(whole, type, v);
         memcpy((uint16_t *)buffer + at, whole, (size_t)left * sizeof *whole);
     }
 }

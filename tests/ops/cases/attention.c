@@ -49,12 +49,15 @@ static const recipe RECIPES[] = {
     {"heads of 37", SEGMENTS(14), 1, 37},
     {"bf16", SEGMENTS(70, 9), 2, 16, PTK_BF16},
     {"bf16 with heads of 5", SEGMENTS(27), 3, 5, PTK_BF16},
+    {"fp16", SEGMENTS(70, 9), 2, 16, PTK_F16},
+    {"fp16 with heads of 5", SEGMENTS(27), 3, 5, PTK_F16},
 
     {"pad keys", SEGMENTS(3, 5, 7, 2, 0, 1), 2, 4, .pads = 16},
     {"pad keys with a count of 0 only", NO_OFFSETS(9), 2, 8, .pads = 1},
     {"pad keys that end or begin a block", SEGMENTS(0, 47, 48, 0, 63, 64), 1, 16, .pads = 5000},
     {"pad keys with heads of 24", SEGMENTS(1, 11, 12), 2, 24, .pads = 40},
     {"pad keys in bf16", SEGMENTS(5, 3, 26), 3, 8, PTK_BF16, .pads = 7},
+    {"pad keys in fp16", SEGMENTS(5, 3, 26), 3, 8, PTK_F16, .pads = 7},
 
     {"scores that outgrow every block", SEGMENTS(200), 1, 4, POSITIVE_QUERIES, DRIFTING(1.0)},
     {"scores that overflow within a block", SEGMENTS(70), 1, 16, POSITIVE_QUERIES, DRIFTING(7.0)},

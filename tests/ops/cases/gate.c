@@ -21,8 +21,11 @@ static const recipe RECIPES[] = {
     {"several ranges", SEGMENTS(300, 33), 101},
     {"gates whose exponential overflows", SEGMENTS(11), 13, .gate.spread = 80.0},
     {"bf16", SEGMENTS(4, 7), 13, PTK_BF16},
+    {"fp16", SEGMENTS(4, 7), 13, PTK_F16},
+    {"results that are subnormal in fp16", SEGMENTS(11), 13, PTK_F16, .gate.centre = -12.0},
     {"NaN", SEGMENTS(11), 13, .gate.draw = draw_some_nan},
     {"NaN in bf16", SEGMENTS(11), 13, PTK_BF16, .gate.draw = draw_some_nan},
+    {"NaN in fp16", SEGMENTS(11), 13, PTK_F16, .gate.draw = draw_some_nan},
 };
 
 static void build_silu(op_case *c, recipe r)

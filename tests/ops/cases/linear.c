@@ -14,6 +14,7 @@ typedef struct recipe {
 } recipe;
 
 #define BF16 .x_type = PTK_BF16, .y_type = PTK_BF16
+#define FP16 .x_type = PTK_F16, .y_type = PTK_F16
 /* The slope is read off the output, or stored because of the residual; NaN must come through. */
 #define WITH_ACTIVATION(name, activation)                                                                 \
     {name, SEGMENTS(7, 6), 9, 21, activation}, {name " in bf16", SEGMENTS(13), 10, 21, activation, BF16}, \
@@ -51,6 +52,14 @@ static const recipe RECIPES[] = {
     {"bf16 to fp32", SEGMENTS(13), 66, 17, PTK_ELU, PTK_BF16},
     {"bf16 to fp32, transposed", SEGMENTS(13), 19, 34, .x_type = PTK_BF16, .transposed = true, .residual = true},
 
+    {"fp16", SEGMENTS(13), 33, 71, PTK_ELU, FP16},
+    {"several blocks in fp16", SEGMENTS(7), 258, 290, FP16},
+    {"fp16, transposed", SEGMENTS(131), 35, 18, FP16, .transposed = true},
+    {"gelu and a residual in fp16", SEGMENTS(13), 9, 21, PTK_GELU, FP16, .residual = true},
+    {"NaN in fp16", SEGMENTS(13), 9, 21, PTK_RELU, FP16, .has_nan = true},
+    {"fp32 to fp16", SEGMENTS(13), 17, 66, .y_type = PTK_F16},
+    {"fp16 to fp32", SEGMENTS(13), 66, 17, PTK_ELU, PTK_F16},
+
     {"column blocks", SEGMENTS(5, 9), 6, 19, PTK_ELU, .groups = 3},
     {"column blocks, transposed", NO_OFFSETS(100), 17, 5, .groups = 4, .transposed = true},
     {"column blocks with no live rows", SEGMENTS(0), 4, 4, .groups = 2},
@@ -64,6 +73,7 @@ static const recipe RECIPES[] = {
     {"segments past the groups in bf16", SEGMENTS(0, 8, 13), 6, 70, BF16, .groups = 2, .by_segment = true,
      .transposed = true},
     {"only segments past the groups", SEGMENTS(0, 9), 4, 5, .by_segment = true},
+    {"a matrix for each segment in fp16", SEGMENTS(7, 0, 13), 6, 18, FP16, .groups = 3, .by_segment = true},
     {"one segment that is its own group", NO_OFFSETS(9), 4, 5, .by_segment = true},
     {"segments of several slabs", SEGMENTS(513, 0, 512, 100, 520), 3, 5, .groups = 4, .by_segment = true},
 

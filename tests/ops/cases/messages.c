@@ -50,6 +50,8 @@ static const recipe PRODUCT_RECIPES[] = {
     {"bf16", SEGMENTS(33, 5), 33, 67, PTK_BF16},
     {"bins of several blocks in bf16", SEGMENTS(290), 290, 3, PTK_BF16},
     {"bins and columns of several blocks in bf16", SEGMENTS(129), 129, 258, PTK_BF16},
+    {"fp16", SEGMENTS(33, 5), 33, 67, PTK_F16},
+    {"bins of several blocks in fp16", SEGMENTS(290), 290, 3, PTK_F16},
 };
 
 static void build_adjacency(op_case *c, recipe r)

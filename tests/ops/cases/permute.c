@@ -16,8 +16,8 @@ static double draw_permutation(const entry *e)
     return (double)ptk_permute(1, (uint64_t)e->rows, (uint64_t)e->row);
 }
 
-/* From 256 to 512, every other whole number lies halfway between two bf16 values. */
-#define HALFWAY .x = {.draw = draw_whole, .parameter = 257, .centre = 256.0}
+/* From 256 in bf16 and from 2,048 in fp16, every other whole number lies halfway between two values. */
+#define HALFWAY(from) .x = {.draw = draw_whole, .parameter = 257, .centre = (from)}
 
 static const recipe RECIPES[] = {
     {"below a vector", SEGMENTS(4, 0, 5), 3},
@@ -27,8 +27,15 @@ static const recipe RECIPES[] = {
     {"the inverse, over several ranges in bf16", SEGMENTS(500), 67, PTK_BF16, PTK_BF16, .inverse = true},
     {"bf16 to fp32", SEGMENTS(9), 21, PTK_BF16},
     {"only a change of type", SEGMENTS(9), 21, .y_type = PTK_BF16, .no_order = true},
-    {"ties that round to even", SEGMENTS(9), 21, .y_type = PTK_BF16, HALFWAY},
+    {"ties that round to even", SEGMENTS(9), 21, .y_type = PTK_BF16, HALFWAY(256)},
     {"NaN to bf16", SEGMENTS(9), 21, .y_type = PTK_BF16, .x.draw = draw_some_nan},
+    {"fp16", SEGMENTS(9), 21, PTK_F16, PTK_F16},
+    {"fp16 to bf16", SEGMENTS(9), 21, PTK_F16, PTK_BF16},
+    {"ties that round to even in fp16", SEGMENTS(9), 21, .y_type = PTK_F16, HALFWAY(2048)},
+    {"to subnormals of fp16", SEGMENTS(9), 21, .y_type = PTK_F16, .x.spread = 0x1p-20},
+    {"from subnormals of fp16", SEGMENTS(9), 21, PTK_F16, .x.spread = 0x1p-16},
+    {"around the overflow of fp16", SEGMENTS(9), 21, .y_type = PTK_F16, .x = {draw_whole, 32, 65504.0}},
+    {"NaN to fp16", SEGMENTS(9), 21, .y_type = PTK_F16, .x.draw = draw_some_nan},
 };
 
 static void build(op_case *c, recipe r)

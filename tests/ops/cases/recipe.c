@@ -33,7 +33,8 @@ bool random_flag(ptk_random *random)
 
 ptk_dtype random_type(ptk_random *random)
 {
-    return random_flag(random) ? PTK_BF16 : PTK_F32;
+    static const ptk_dtype TYPES[] = {PTK_F32, PTK_BF16, PTK_F16};
+    return TYPES[ptk_random_below(random, PTK_COUNT(TYPES))];
 }
 
 segment_list random_segments(ptk_random *random, int longest)

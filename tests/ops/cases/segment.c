@@ -25,6 +25,7 @@ static const recipe RECIPES[] = {
     {"many short segments", REPEATED(30, 1, 0, 2), 9, 8},
     {"bf16", SEGMENTS(130, 0, 5), 67, 7, PTK_BF16},
     {"heads of several blocks in bf16", SEGMENTS(7), 9, 130, PTK_BF16},
+    {"fp16", SEGMENTS(130, 0, 5), 67, 7, PTK_F16},
     {"a long sum of one sign", SEGMENTS(12000), 2, 1, .x = {.centre = 1.0, .spread = 0.1}},
 };
 

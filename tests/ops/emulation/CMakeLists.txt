@@ -5,7 +5,7 @@ endif()
 
 set(header ${CMAKE_CURRENT_SOURCE_DIR}/intrinsics.h)
 # Vectors of 64 bytes cross no interface between differently compiled files, so their ABI does not matter.
-set(options -mavx2 -mfma -Wno-psabi)
+set(options -mavx2 -mfma -mf16c -Wno-psabi)
 
 find_path(PTK_simde_INCLUDE_DIR simde/x86/avx512/dpbf16.h)
 if(PTK_simde_INCLUDE_DIR AND NOT PTK_SIMDE_WORKS)

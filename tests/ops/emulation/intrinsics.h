@@ -26,10 +26,14 @@
 #undef _mm512_reduce_add_ps
 #undef _mm512_cvtepu16_epi32
 #undef _mm512_cvtepi32_epi16
+#undef _mm512_cvtph_ps
+#undef _mm512_cvtps_ph
 /* NOLINTBEGIN(bugprone-reserved-identifier): these are Intel's names */
 #define _mm512_maskz_loadu_ps emulated_masked_load
 #define _mm512_mask_storeu_ps emulated_masked_store
 #define _mm512_reduce_add_ps emulated_sum
+#define _mm512_cvtph_ps emulated_from_f16
+#define _mm512_cvtps_ph(v, rounding) emulated_to_f16(v)
 #define _mm512_cvtepu16_epi32(halves) \
     ((simde__m512i) __builtin_convertvector((emulated_halves)(halves), emulated_words))
 #define _mm512_cvtepi32_epi16(words) ((simde__m256i) __builtin_convertvector((emulated_words)(words), emulated_halves))
@@ -54,6 +58,25 @@ static inline void emulated_masked_store(float *to, simde__mmask16 mask, simde__
     for (int lane = 0; lane < EMULATED_LANES; lane++)
         if (mask >> lane & 1)
             to[lane] = v[lane];
+}
+
+typedef union emulated_floats {
+    simde__m512 whole;
+    __m256 parts[2];
+} emulated_floats;
+
+static inline simde__m512 emulated_from_f16(__m256i halves)
+{
+    const emulated_floats floats = {.parts = {_mm256_cvtph_ps(_mm256_castsi256_si128(halves)),
+                                              _mm256_cvtph_ps(_mm256_extracti128_si256(halves, 1))}};
+    return floats.whole;
+}
+
+static inline __m256i emulated_to_f16(simde__m512 v)
+{
+    const emulated_floats floats = {v};
+    return _mm256_set_m128i(_mm256_cvtps_ph(floats.parts[1], _MM_FROUND_TO_NEAREST_INT),
+                            _mm256_cvtps_ph(floats.parts[0], _MM_FROUND_TO_NEAREST_INT));
 }
 
 static inline float emulated_sum(simde__m512 v)

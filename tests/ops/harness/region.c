@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* Both are signalling, and they differ, so a NaN that a kernel computed or copied never passes for untouched memory. */
+/* They differ, and are signalling in fp32 and bf16, so a NaN that a kernel computed or copied does not pass for
+ * untouched memory. No pattern is signalling in both bf16 and fp16. */
 enum { INPUT_POISON = 0xff93, OUTPUT_POISON = 0x7fa5 };
 
 static size_t whole_bytes(const region *r)
@@ -30,6 +31,28 @@ typedef union float_bits {
     uint32_t bits;
 } float_bits;
 
+/* fp16 from its definition, since the product's conversions are under test. */
+enum { F16_SIGN = 0x8000, F16_INFINITY = 0x7c00, F16_NAN = 0x7e00, F16_STEPS = 1024, F16_BIAS = 15 };
+
+static uint16_t encode_f16(double value)
+{
+    const int sign = signbit(value) ? F16_SIGN : 0;
+    if (!isfinite(value))
+        return (uint16_t)(sign | (isnan(value) ? F16_NAN : F16_INFINITY));
+    const int exponent = ilogb(fmax(fabs(value), ldexp(1.0, 1 - F16_BIAS)));
+    const int steps = (int)ldexp(fabs(value) * F16_STEPS, -exponent); /* with the leading 1, unless subnormal */
+    return (uint16_t)(sign | ((exponent + F16_BIAS - 1) * F16_STEPS + steps));
+}
+
+static double decode_f16(uint16_t stored)
+{
+    const int size = stored & ~F16_SIGN, field = size / F16_STEPS;
+    const double sign = stored & F16_SIGN ? -1.0 : 1.0, fraction = (double)(size % F16_STEPS) / F16_STEPS;
+    if (size >= F16_INFINITY)
+        return size == F16_INFINITY ? sign * INFINITY : NAN;
+    return sign * (field ? ldexp(1.0 + fraction, field - F16_BIAS) : ldexp(fraction, 1 - F16_BIAS));
+}
+
 /* The value fits its type exactly. */
 static void encode_value(void *values, ptk_dtype type, int64_t place, double value)
 {
@@ -37,6 +60,8 @@ static void encode_value(void *values, ptk_dtype type, int64_t place, double val
         ((int32_t *)values)[place] = (int32_t)value;
     else if (type == PTK_BF16)
         ((uint16_t *)values)[place] = (uint16_t)((float_bits){(float)value}.bits >> 16);
+    else if (type == PTK_F16)
+        ((uint16_t *)values)[place] = encode_f16(value);
     else
         ((float *)values)[place] = (float)value;
 }
@@ -47,6 +72,8 @@ double decode_value(const void *values, ptk_dtype type, int64_t place)
         return ((const int32_t *)values)[place];
     if (type == PTK_BF16)
         return (float_bits){.bits = (uint32_t)((const uint16_t *)values)[place] << 16}.value;
+    if (type == PTK_F16)
+        return decode_f16(((const uint16_t *)values)[place]);
     return ((const float *)values)[place];
 }
 

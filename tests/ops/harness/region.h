@@ -1,5 +1,5 @@
 /* A buffer on the device that is watched: guard bands, the live values, and the dead rows after them. Whatever holds no
- * value holds poison, which is NaN in both fp32 and bf16. */
+ * value holds poison, which is NaN in every float type. */
 #pragma once
 
 #include "conformance/reference/reference.h"

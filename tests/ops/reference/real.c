@@ -1,5 +1,6 @@
 #include "conformance/reference/real.h"
 
+#include <limits.h>
 #include <stdbool.h>
 
 real over(real a, real b)
@@ -67,12 +68,26 @@ real above(real x, double threshold)
     return (real){x.value > threshold, undecided};
 }
 
+/* To so many bits, of which the last is worth at least 2^`least_exponent`. */
+static double round_significand(double x, int bits, int least_exponent)
+{
+    if (!isfinite(x))
+        return x;
+    int exponent;
+    frexp(x, &exponent);
+    const int last = exponent - bits > least_exponent ? exponent - bits : least_exponent;
+    return ldexp(nearbyint(ldexp(x, -last)), last);
+}
+
 static double round_to_bf16(double x)
 {
-    enum { SIGNIFICAND_BITS = 8 };
-    int exponent;
-    const double significand = frexp(x, &exponent);
-    return isfinite(x) ? ldexp(nearbyint(significand * (1 << SIGNIFICAND_BITS)), exponent - SIGNIFICAND_BITS) : x;
+    return round_significand(x, 8, INT_MIN);
+}
+
+static double round_to_f16(double x)
+{
+    const double rounded = round_significand(x, 11, -24);
+    return fabs(rounded) > 65504.0 ? copysign(INFINITY, x) : rounded;
 }
 
 static real between(double low, double high)
@@ -82,7 +97,8 @@ static real between(double low, double high)
 
 real stored_as(ptk_dtype type, real x)
 {
-    return type == PTK_BF16 ? between(round_to_bf16(x.value - x.error), round_to_bf16(x.value + x.error)) : x;
+    double (*rounded)(double) = type == PTK_BF16 ? round_to_bf16 : round_to_f16;
+    return ptk_is_16_bit(type) ? between(rounded(x.value - x.error), rounded(x.value + x.error)) : x;
 }
 
 real perhaps_stored_as(ptk_dtype type, real x)

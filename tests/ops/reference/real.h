@@ -70,7 +70,7 @@ real clamped(real x, double low, double high);
 /* 1 if x > threshold, else 0. Where rounding decides, the error admits both. */
 real above(real x, double threshold);
 
-/* x in a tensor of that type. Where the error decides no rounding, a bf16 result must match to the bit. */
+/* x in a tensor of that type. Where the error decides no rounding, a 16-bit result must match to the bit. */
 real stored_as(ptk_dtype type, real x);
 /* x, or x in a tensor of that type: the kernel may choose. */
 real perhaps_stored_as(ptk_dtype type, real x);
