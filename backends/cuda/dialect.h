@@ -1,7 +1,8 @@
 /* The language of group kernels in CUDA, and NVIDIA's matrix instructions. Each ptx_ function is one instruction. */
 #pragma once
 
-#define PTK_ENTRY_POINT extern "C" __global__ __launch_bounds__(PTK_GROUP_SIZE) void
+/* Without the 1, ptxas spills registers to fit more groups on a multiprocessor. */
+#define PTK_ENTRY_POINT extern "C" __global__ __launch_bounds__(PTK_GROUP_SIZE, 1) void
 #define PTK_SHARED_PARAMETER
 #define PTK_DECLARE_SHARED extern __shared__ __align__(128) unsigned char ptk_shared[]
 #define PTK_LOCAL

@@ -42,7 +42,7 @@ PTK_FUNCTION ptk_left load_operand(PTK_OPERAND, int quarter_bit)
         PTK_FOR (step, 4) {
             const ptk_word_pair pair = *(const ptk_word_pair *)(corner + (4 * step + own) * stride + first);
             PTK_FOR (w, 2)
-                operand.words[2 * step + w] = pair.words[w];
+                operand.words[2 * step + w] = (uint32_t)(pair >> 32 * w);
         }
     } else {
         PTK_FOR (side, 2) {

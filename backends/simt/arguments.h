@@ -82,7 +82,8 @@ typedef struct ptk_matrix_place {
 } ptk_matrix_place;
 
 /* For each block, out[height, cols] = activation(left[height, depth] right[cols, depth]^T + bias) + residual. With
- * `by_segment` block b spans segment b, and otherwise each spans all live rows. */
+ * `by_segment` block b spans segment b, and otherwise each spans all live rows. A result that accumulates has no
+ * residual. */
 typedef struct ptk_product_args {
     ptk_rows rows;
     ptk_matrix_place left, right, out;

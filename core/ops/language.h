@@ -9,6 +9,7 @@ typedef ushort uint16_t;
 typedef int int32_t;
 typedef uint uint32_t;
 typedef long int64_t;
+typedef ulong uint64_t;
 #define PTK_GLOBAL __global
 #define PTK_MATH(name) name
 #elif defined(__HIP__)

@@ -107,29 +107,28 @@ PTK_FUNCTION void fetch_own(PTK_LOCAL void *shared, int is_second, ptk_source so
 typedef struct stream {
     side from;
     int rows, head_size;
-    ptk_flight flights[2];
 } stream;
 
-PTK_FUNCTION void begin_block(stream *s, PTK_LOCAL void *shared, int first)
+PTK_FUNCTION void begin_block(stream s, PTK_LOCAL void *shared, int first, ptk_flight flights[2])
 {
     const int next = first + BLOCK_ROWS;
     if (first >= 0) {
         ptk_copies_wait(0);
         ptk_barrier();
     }
-    if (next < s->rows) {
-        ptk_request(block_panel(shared, next, 0, s->head_size), from_row(s->from.first, next), &s->flights[0]);
-        ptk_request(block_panel(shared, next, 1, s->head_size), from_row(s->from.second, next), &s->flights[1]);
+    if (next < s.rows) {
+        ptk_request(block_panel(shared, next, 0, s.head_size), from_row(s.from.first, next), &flights[0]);
+        ptk_request(block_panel(shared, next, 1, s.head_size), from_row(s.from.second, next), &flights[1]);
     }
     ptk_copies_commit();
 }
 
-PTK_FUNCTION void end_block(const stream *s, PTK_LOCAL void *shared, int first)
+PTK_FUNCTION void end_block(stream s, PTK_LOCAL void *shared, int first, const ptk_flight flights[2])
 {
     const int next = first + BLOCK_ROWS;
-    if (next < s->rows)
+    if (next < s.rows)
         PTK_FOR (is_second, 2)
-            ptk_deliver(block_panel(shared, next, is_second, s->head_size), &s->flights[is_second]);
+            ptk_deliver(block_panel(shared, next, is_second, s.head_size), &flights[is_second]);
 }
 
 /* Where a strip of this subgroup starts among the group's rows. */

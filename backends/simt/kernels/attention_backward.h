@@ -69,18 +69,17 @@ PTK_FUNCTION void differentiate(backward_state *state, PTK_LOCAL void *shared, h
         return;
     fetch_own(shared, 0, owns_keys ? keys.first : queries.first, task);
     fetch_own(shared, 1, owns_keys ? keys.second : queries.second, task);
-    stream s;
-    s.from = owns_keys ? queries : keys, s.rows = owns_keys ? task.slot.length : count_keys(task);
-    s.head_size = task.head_size;
+    const stream s = {owns_keys ? queries : keys, owns_keys ? task.slot.length : count_keys(task), task.head_size};
     PTK_ROLLED
     for (int first = -BLOCK_ROWS; first < s.rows; first += BLOCK_ROWS) {
-        begin_block(&s, shared, first);
+        ptk_flight flights[2];
+        begin_block(s, shared, first, flights);
         if (first >= 0 && task.slot.first + strip_start(0) < own_rows) {
             PTK_ROLLED
             for (int row = 0; row < ptk_least(BLOCK_ROWS, s.rows - first); row += PTK_TILE)
                 differentiate_tile(state, shared, first, row, task, owns_keys);
         }
-        end_block(&s, shared, first);
+        end_block(s, shared, first, flights);
     }
 }
 

@@ -64,14 +64,14 @@ PTK_FUNCTION void attend(PTK_LOCAL void *shared, head_task task, PTK_IN(ptk_elem
             state.total[strip][r] = 0.0f;
         }
     fetch_own(shared, 0, head_of(q, a.width, task), task);
-    stream s;
-    s.from = keys, s.rows = count_keys(task), s.head_size = task.head_size;
+    const stream s = {keys, count_keys(task), task.head_size};
     PTK_ROLLED
     for (int first = -BLOCK_ROWS; first < s.rows; first += BLOCK_ROWS) {
-        begin_block(&s, shared, first);
+        ptk_flight flights[2];
+        begin_block(s, shared, first, flights);
         if (first >= 0 && task.slot.first + strip_start(0) < task.slot.length)
             attend_block(&state, shared, first, task);
-        end_block(&s, shared, first);
+        end_block(s, shared, first, flights);
     }
     PTK_FOR (strip, STRIPS)
         PTK_FOR (r, PTK_OWN_ROWS) {

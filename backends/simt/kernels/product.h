@@ -88,18 +88,24 @@ PTK_FUNCTION ptk_panel stage_panel(PTK_LOCAL void *shared, product_kind kind, in
 /* The subgroup's quarter of the block, whose corner is at [row, col]. */
 typedef struct quarter {
     ptk_tile sums[MAX_TILES][MAX_TILES];
-    int row, col, tiles;
+    int row, col;
 } quarter;
+
+/* Along each side of a quarter. */
+PTK_FUNCTION int count_tiles(product_kind kind)
+{
+    return kind.block / 2 / PTK_TILE;
+}
 
 PTK_FUNCTION void multiply_depth(quarter *own, PTK_LOCAL void *shared, product_kind kind, int stage, int k)
 {
     ptk_left lefts[MAX_TILES];
-    PTK_FOR (i, own->tiles)
+    PTK_FOR (i, count_tiles(kind))
         lefts[i] = ptk_left_of(stage_panel(shared, kind, stage, 0), own->row + i * PTK_TILE, k, kind.left_across);
-    PTK_FOR (j, own->tiles) {
+    PTK_FOR (j, count_tiles(kind)) {
         const ptk_right right =
             ptk_right_of(stage_panel(shared, kind, stage, 1), own->col + j * PTK_TILE, k, kind.right_across);
-        PTK_FOR (i, own->tiles)
+        PTK_FOR (i, count_tiles(kind))
             ptk_multiply(&own->sums[i][j], &lefts[i], &right);
     }
 }
@@ -148,20 +154,23 @@ PTK_FUNCTION void run_pipeline(quarter *own, PTK_LOCAL void *shared, product_kin
 
 /* Sums leave through shared memory, a strip of tiles at a time. Whole rows then go out together, and the epilogue's
  * code exists once and not for each register. */
-PTK_FUNCTION void finish_quarter(const quarter *own, PTK_LOCAL void *shared, product_output output, ptk_product_args a)
+PTK_FUNCTION void finish_quarter(const quarter *own, PTK_LOCAL void *shared, product_kind kind, product_output output,
+                                 ptk_product_args a)
 {
-    const int cols = own->tiles * PTK_TILE, stride = cols + 2 * PTK_QUAD;
-    PTK_LOCAL float *strip = (PTK_LOCAL float *)shared + ptk_subgroup() * PTK_TILE * stride;
+    const int cols = count_tiles(kind) * PTK_TILE, stride = cols + 2 * PTK_QUAD;
+    strip leaving = {(PTK_LOCAL float *)shared + ptk_subgroup() * PTK_TILE * stride, own->row, own->col, cols, stride};
     PTK_ROLLED
-    for (int turn = 0; turn < own->tiles; turn++) {
+    for (int turn = 0; turn < count_tiles(kind); turn++) {
         ptk_barrier();
-        PTK_FOR (i, own->tiles)
+        PTK_FOR (i, count_tiles(kind))
             if (i == turn)
-                PTK_FOR (j, own->tiles)
+                PTK_FOR (j, count_tiles(kind))
                     PTK_FOR_OWN (r, c)
-                        strip[ptk_own_row(r) * stride + j * PTK_TILE + ptk_own_col(c)] = own->sums[i][j].at[r][c];
+                        leaving.sums[ptk_own_row(r) * stride + j * PTK_TILE + ptk_own_col(c)] =
+                            own->sums[i][j].at[r][c];
         ptk_barrier();
-        finish_strip(strip, cols, stride, own->row + turn * PTK_TILE, own->col, output, a);
+        finish_strip(leaving, output, a);
+        leaving.row += PTK_TILE;
     }
 }
 
@@ -173,11 +182,11 @@ PTK_FUNCTION void multiply_block(product_kind kind, PTK_LOCAL void *shared, PTK_
     if (task.row >= task.height)
         return;
     quarter own;
-    own.tiles = kind.block / 2 / PTK_TILE;
+
     own.row = ptk_subgroup() / 2 * (kind.block / 2);
     own.col = ptk_subgroup() % 2 * (kind.block / 2);
-    PTK_FOR (i, own.tiles)
-        PTK_FOR (j, own.tiles)
+    PTK_FOR (i, count_tiles(kind))
+        PTK_FOR (j, count_tiles(kind))
             own.sums[i][j] = ptk_zero_tile();
 
     const int right_rows = a.right_is_ragged ? (int)(task.span.end - task.span.begin) : a.cols;
@@ -192,17 +201,17 @@ PTK_FUNCTION void multiply_block(product_kind kind, PTK_LOCAL void *shared, PTK_
         find_corner(a.out, task) + task.part * a.to.part_step + (ptk_index)task.row * a.out.stride + task.col;
     output.bias =
         output.bias && task.block < a.live_blocks ? output.bias + (ptk_index)task.block * a.cols + task.col : 0;
-    finish_quarter(&own, shared, output, a);
+    finish_quarter(&own, shared, kind, output, a);
 }
 
-#define DEFINE_PRODUCT(name, block, left_across, right_across)                                              \
-    PTK_GROUP_KERNEL(name, PTK_IN(int32_t, offsets), PTK_IN(ptk_element, left), PTK_IN(ptk_element, right), \
-                     PTK_IN(float, bias), PTK_IN(void, residual), PTK_OUT(void, out), PTK_OUT(void, slope), \
-                     ptk_product_args a)                                                                    \
-    {                                                                                                       \
-        const product_kind kind = {block, left_across, right_across};                                       \
-        const product_output output = {bias, residual, out, slope, 0, 0, 0};                                \
-        multiply_block(kind, shared, offsets, left, right, output, a);                                      \
+#define DEFINE_PRODUCT(name, block, left_across, right_across)                                                     \
+    PTK_GROUP_KERNEL(name, PTK_IN(int32_t, offsets), PTK_IN(ptk_element, left), PTK_IN(ptk_element, right),        \
+                     PTK_IN(float, bias), PTK_IN(void, residual), PTK_OUT(void, out), PTK_OUT(void, slope),        \
+                     ptk_product_args a)                                                                           \
+    {                                                                                                              \
+        const product_kind kind = {block, left_across, right_across};                                              \
+        const product_output output = {bias, a.to.accumulate ? out : residual, out, slope, 0, a.out.stride, 0, 0}; \
+        multiply_block(kind, shared, offsets, left, right, output, a);                                             \
     }
 
 DEFINE_PRODUCT(product_small_dd, PTK_SMALL_BLOCK, 0, 0)

@@ -7,12 +7,13 @@ typedef struct __attribute__((aligned(16), may_alias)) ptk_quad {
     float at[PTK_QUAD];
 } ptk_quad;
 
-typedef struct __attribute__((aligned(8), may_alias)) ptk_word_pair {
-    uint32_t words[2];
-} ptk_word_pair;
+/* Four 16-bit values. As a struct of two words, nvcc would store it in two halves. */
+typedef uint64_t __attribute__((may_alias)) ptk_word_pair;
+
+enum { PTK_CHUNK_WORDS = PTK_CHUNK_BYTES / sizeof(uint32_t) };
 
 typedef struct __attribute__((aligned(PTK_CHUNK_BYTES), may_alias)) ptk_chunk {
-    uint32_t words[PTK_CHUNK_BYTES / sizeof(uint32_t)];
+    uint32_t words[PTK_CHUNK_WORDS];
 } ptk_chunk;
 
 PTK_FUNCTION ptk_quad ptk_zero_quad(void)
@@ -34,7 +35,7 @@ PTK_FUNCTION ptk_quad ptk_load_quad(PTK_IN(void, buffer), int32_t type, ptk_inde
     } else {
         const ptk_word_pair pair = *(PTK_GLOBAL const ptk_word_pair *)((PTK_GLOBAL const uint16_t *)buffer + at);
         PTK_FOR (k, PTK_QUAD)
-            quad.at[k] = ptk_widen(type, (uint16_t)(pair.words[k / 2] >> k % 2 * 16));
+            quad.at[k] = ptk_widen(type, (uint16_t)(pair >> 16 * k));
     }
     return quad;
 }
@@ -59,7 +60,8 @@ PTK_FUNCTION void ptk_put_quad(PTK_OUT(void, buffer), int32_t type, ptk_index at
     } else if (type == PTK_F32) {
         *(PTK_GLOBAL ptk_quad *)((PTK_GLOBAL float *)buffer + at) = quad;
     } else {
-        const ptk_word_pair pair = {{ptk_pack(type, quad.at[0], quad.at[1]), ptk_pack(type, quad.at[2], quad.at[3])}};
+        const ptk_word_pair pair =
+            ptk_pack(type, quad.at[0], quad.at[1]) | (uint64_t)ptk_pack(type, quad.at[2], quad.at[3]) << 32;
         *(PTK_GLOBAL ptk_word_pair *)((PTK_GLOBAL uint16_t *)buffer + at) = pair;
     }
 }

@@ -19,9 +19,9 @@ typedef struct ptk_source {
     int stride, rows, cols;
 } ptk_source;
 
-/* A thread's share of the largest panel. */
+/* A thread's share of the largest panel. Clang would keep an array of whole chunks in memory. */
 typedef struct ptk_flight {
-    ptk_chunk chunks[PTK_LARGE_BLOCK * PTK_STAGE_DEPTH_BYTES / PTK_CHUNK_BYTES / PTK_GROUP_SIZE];
+    uint32_t words[PTK_LARGE_BLOCK * PTK_STAGE_DEPTH_BYTES / PTK_CHUNK_BYTES / PTK_GROUP_SIZE][PTK_CHUNK_WORDS];
 } ptk_flight;
 
 PTK_FUNCTION ptk_panel ptk_make_panel(PTK_LOCAL void *corner, int rows, int cols)
@@ -84,10 +84,13 @@ PTK_FUNCTION void ptk_request(ptk_panel panel, ptk_source source, ptk_flight *fl
         if (place.exists)
             ptk_copy_async(ptk_panel_at(panel, place.row, place.col), live ? row + place.col : source.corner, live);
 #else
-        ptk_chunk chunk = {{0, 0, 0, 0}};
-        if (live)
-            chunk = *(PTK_GLOBAL const ptk_chunk *)(row + place.col);
-        flight->chunks[turn] = chunk;
+        PTK_FOR (w, PTK_CHUNK_WORDS)
+            flight->words[turn][w] = 0;
+        if (live) {
+            const ptk_chunk chunk = *(PTK_GLOBAL const ptk_chunk *)(row + place.col);
+            PTK_FOR (w, PTK_CHUNK_WORDS)
+                flight->words[turn][w] = chunk.words[w];
+        }
 #endif
     }
 }
@@ -102,8 +105,11 @@ PTK_FUNCTION void ptk_deliver(ptk_panel panel, const ptk_flight *flight)
 {
     PTK_FOR (turn, count_turns(panel)) {
         const chunk_place place = find_chunk(panel, turn);
+        ptk_chunk chunk;
+        PTK_FOR (w, PTK_CHUNK_WORDS)
+            chunk.words[w] = flight->words[turn][w];
         if (place.exists)
-            *(PTK_LOCAL ptk_chunk *)ptk_panel_at(panel, place.row, place.col) = flight->chunks[turn];
+            *(PTK_LOCAL ptk_chunk *)ptk_panel_at(panel, place.row, place.col) = chunk;
     }
 }
 #endif

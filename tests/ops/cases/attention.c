@@ -1,5 +1,6 @@
 /* The vector kernels take tiles of 24 or 64 queries in slabs of 768, and pad heads to 16 columns. Keys go by 4 in
- * blocks of 64 forward, and by 12 in blocks of 48 backward. */
+ * blocks of 64 forward, and by 12 in blocks of 48 backward. A group kernel takes heads of 16 and 32: it owns 64
+ * or 128 rows, and streams the others by 32 or 64. */
 #include "ops/attention/attention.h"
 #include "conformance/cases/recipe.h"
 
@@ -33,6 +34,17 @@ static double draw_shifted_keys(const entry *e)
 #define DRIFTING(step) .kv = {.draw = draw_drifting_keys, .parameter = (step)}
 #define SHIFTED(shift) .kv = {.draw = draw_shifted_keys, .parameter = (shift)}
 
+#define ON_TILES(name, type)                                                                                     \
+    {"short segments with heads of 16 in " name, SEGMENTS(3, 0, 17, 1), 2, 16, type, .pads = 9},                 \
+        {"short segments with heads of 32 in " name, SEGMENTS(0, 18, 2), 1, 32, type, .pads = 9},                \
+        {"several groups with heads of 16 in " name, SEGMENTS(5, 129), 1, 16, type},                             \
+        {"a pad key in a group of its own in " name, SEGMENTS(1, 0, 128), 1, 32, type, .pads = 300},             \
+        {"rising scores on tiles in " name, SEGMENTS(135), 1, 16, type, POSITIVE_QUERIES, DRIFTING(0.5)},        \
+    {                                                                                                            \
+        "scores far below zero on tiles in " name, SEGMENTS(1, 2, 30), 1, 16, type, .pads = 3, POSITIVE_QUERIES, \
+                                                                                    SHIFTED(-240.0)              \
+    }
+
 static const recipe RECIPES[] = {
     {"below every tile", SEGMENTS(3, 0, 1, 2), 2, 4},
     {"one of everything", NO_OFFSETS(1), 1, 1},
@@ -51,6 +63,10 @@ static const recipe RECIPES[] = {
     {"bf16 with heads of 5", SEGMENTS(27), 3, 5, PTK_BF16},
     {"fp16", SEGMENTS(70, 9), 2, 16, PTK_F16},
     {"fp16 with heads of 5", SEGMENTS(27), 3, 5, PTK_F16},
+
+    ON_TILES("fp32", PTK_F32),
+    ON_TILES("bf16", PTK_BF16),
+    ON_TILES("fp16", PTK_F16),
 
     {"pad keys", SEGMENTS(3, 5, 7, 2, 0, 1), 2, 4, .pads = 16},
     {"pad keys with a count of 0 only", NO_OFFSETS(9), 2, 8, .pads = 1},

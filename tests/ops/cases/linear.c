@@ -1,5 +1,6 @@
 /* The vector kernels take strips of 6 rows, slabs of up to 96, and panels of 16 or 64 columns in blocks of up to 256.
- * The weights' gradient takes blocks of 288 x 256, packed by 24 or 48, over 128 rows at a time in slabs of 512. */
+ * The weights' gradient takes blocks of 288 x 256, packed by 24 or 48, over 128 rows at a time in slabs of 512.
+ * The group kernels take blocks of 64 or 128 each way, depths of 16 or 32, and the weights' gradient by 512 rows. */
 #include "ops/linear/linear.h"
 #include "conformance/cases/recipe.h"
 
@@ -59,6 +60,13 @@ static const recipe RECIPES[] = {
     {"NaN in fp16", SEGMENTS(13), 9, 21, PTK_RELU, FP16, .has_nan = true},
     {"fp32 to fp16", SEGMENTS(13), 17, 66, .y_type = PTK_F16},
     {"fp16 to fp32", SEGMENTS(13), 66, 17, PTK_ELU, PTK_F16},
+
+    {"whole chunks over several blocks", SEGMENTS(131), 40, 136, PTK_ELU},
+    {"whole chunks over several blocks in bf16", SEGMENTS(131), 40, 136, PTK_ELU, BF16, .residual = true},
+    {"whole chunks around the ring of stages in fp16", SEGMENTS(18), 168, 136, FP16, .residual = true},
+    {"whole chunks in bf16, transposed", SEGMENTS(66, 3), 72, 24, BF16, .groups = 2, .by_segment = true,
+     .transposed = true},
+    {"column blocks of whole chunks in fp16", SEGMENTS(9), 8, 16, PTK_GELU, FP16, .groups = 3},
 
     {"column blocks", SEGMENTS(5, 9), 6, 19, PTK_ELU, .groups = 3},
     {"column blocks, transposed", NO_OFFSETS(100), 17, 5, .groups = 4, .transposed = true},

@@ -51,6 +51,7 @@ static const recipe PRODUCT_RECIPES[] = {
     {"bins of several blocks in bf16", SEGMENTS(290), 290, 3, PTK_BF16},
     {"bins and columns of several blocks in bf16", SEGMENTS(129), 129, 258, PTK_BF16},
     {"fp16", SEGMENTS(33, 5), 33, 67, PTK_F16},
+    {"whole chunks, and bins that end within one", SEGMENTS(32, 13, 0, 3), 32, 24, PTK_F16},
     {"bins of several blocks in fp16", SEGMENTS(290), 290, 3, PTK_F16},
 };
 

@@ -27,6 +27,7 @@ static const recipe RECIPES[] = {
     {"rows of zeros", SEGMENTS(3), 17, .x.draw = draw_zero},
     {"raw features", SEGMENTS(9), 55, .y_type = PTK_BF16, .x.spread = 1e6},
     {"bf16", SEGMENTS(70), 37, PTK_BF16, PTK_BF16},
+    {"several quads for each lane in bf16", SEGMENTS(5, 70), 264, PTK_BF16, PTK_BF16, .groups = 2},
     {"bf16 to fp32", SEGMENTS(9), 48, PTK_BF16, .rms = true},
     {"raw features to fp16", SEGMENTS(9), 55, .y_type = PTK_F16, .x.spread = 1e6},
     {"fp16", SEGMENTS(70), 37, PTK_F16, PTK_F16},

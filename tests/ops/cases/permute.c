@@ -30,6 +30,7 @@ static const recipe RECIPES[] = {
     {"ties that round to even", SEGMENTS(9), 21, .y_type = PTK_BF16, HALFWAY(256)},
     {"NaN to bf16", SEGMENTS(9), 21, .y_type = PTK_BF16, .x.draw = draw_some_nan},
     {"fp16", SEGMENTS(9), 21, PTK_F16, PTK_F16},
+    {"rows of quads, longer than a subgroup", SEGMENTS(4, 5), 264, PTK_BF16, PTK_F32},
     {"fp16 to bf16", SEGMENTS(9), 21, PTK_F16, PTK_BF16},
     {"ties that round to even in fp16", SEGMENTS(9), 21, .y_type = PTK_F16, HALFWAY(2048)},
     {"to subnormals of fp16", SEGMENTS(9), 21, .y_type = PTK_F16, .x.spread = 0x1p-20},

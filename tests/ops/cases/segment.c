@@ -26,6 +26,7 @@ static const recipe RECIPES[] = {
     {"bf16", SEGMENTS(130, 0, 5), 67, 7, PTK_BF16},
     {"heads of several blocks in bf16", SEGMENTS(7), 9, 130, PTK_BF16},
     {"fp16", SEGMENTS(130, 0, 5), 67, 7, PTK_F16},
+    {"quads over several parts in bf16", SEGMENTS(2, 530), 72, 4, PTK_BF16},
     {"a long sum of one sign", SEGMENTS(12000), 2, 1, .x = {.centre = 1.0, .spread = 0.1}},
 };
 

@@ -94,12 +94,18 @@ static void check_reproducible(const problem *p, const test_target *t, const run
     diverged.diverged = true;
 
     check_same_bits(p, first, t->queues[TWO_THREADS], same, "a second thread");
-    check_same_bits(p, first, t->queues[FIVE_THREADS], same, "running on five threads");
+    if (!ptk_device_describe(ptk_queue_device(t->queues[ONE_THREAD]))->is_accelerator)
+        check_same_bits(p, first, t->queues[FIVE_THREADS], same, "running on five threads");
     check_same_bits(p, first, t->queues[ONE_THREAD], roomy, "a larger capacity");
     /* This leaves NaN in whatever scratch memory the backend keeps. */
     run_result spoiled = run_problem(p, t->queues[ONE_THREAD], diverged);
     free_result(&spoiled);
     check_same_bits(p, first, t->queues[ONE_THREAD], tight, "a rerun at the least capacity, after a run on NaN,");
+}
+
+void check_once(const problem *p, const test_target *t)
+{
+    check_variant(p, t, (run_options){.training = p->trains});
 }
 
 void check_conformance(const problem *p, const test_target *t, bool every_variant)

@@ -26,6 +26,7 @@ static bool is_full_run(void)
 
 static void check_on_all_targets(const subject *s, problem *p, bool every_variant)
 {
+    p->call.units = s->targets[0].units;
     solve(p);
     for (int t = 0; t < s->target_count; t++)
         if (is_open(&s->targets[t]))

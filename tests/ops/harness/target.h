@@ -1,12 +1,13 @@
 /* A set of kernels under test: one device, opened with several numbers of threads. */
 #pragma once
 
-#include "hal/hal.h"
+#include "conformance/reference/reference.h"
 
 typedef enum thread_choice { ONE_THREAD, TWO_THREADS, FIVE_THREADS, THREAD_CHOICES } thread_choice;
 
 typedef struct test_target {
     const char *kernels;
+    matrix_units units; /* the caller may set it after opening; the targets of one suite agree */
     struct recorder *recorder;
     ptk_queue *queues[THREAD_CHOICES];
 } test_target;

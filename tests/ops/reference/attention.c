@@ -30,6 +30,16 @@ static int64_t value_col(const query *q, int64_t col)
     return q->call->in[Q].cols + col;
 }
 
+static real factor_at(const query *q, const tensor *t, int64_t row, int64_t col)
+{
+    return stored_operand(q->call, t->type, at(t, row, col));
+}
+
+static real as_factor(const query *q, real x)
+{
+    return computed_operand(q->call, q->call->in[Q].type, x);
+}
+
 /* P copies of the pad key weigh as much as one whose score is higher by ln P. */
 static void weigh_keys(query *q)
 {
@@ -37,7 +47,8 @@ static void weigh_keys(query *q)
         const key k = find_key(q, j);
         sum score = {0};
         for (int64_t c = q->first_col; c < q->first_col + q->head_size; c++)
-            add(&score, times(at(&q->call->in[Q], q->row, c), times(at(k.source, k.row, c), q->scale)));
+            add(&score,
+                times(factor_at(q, &q->call->in[Q], q->row, c), times(factor_at(q, k.source, k.row, c), q->scale)));
         if (j == q->real_keys)
             add(&score, logarithm(exact((double)q->pads)));
         q->weights[j] = total(score);
@@ -75,7 +86,7 @@ static void attend(const query *q)
         sum y = {0};
         for (int64_t j = 0; j < q->keys; j++) {
             const key k = find_key(q, j);
-            add(&y, times(q->weights[j], at(k.source, k.row, value_col(q, c))));
+            add(&y, times(as_factor(q, q->weights[j]), factor_at(q, k.source, k.row, value_col(q, c))));
         }
         put(&q->call->out[Y], q->row, c, total(y));
     }
@@ -93,12 +104,13 @@ static void differentiate(const query *q)
         const key k = find_key(q, j);
         sum contrast = common;
         for (int64_t c = q->first_col; c < end; c++)
-            add(&contrast, times(at(dy, q->row, c), at(k.source, k.row, value_col(q, c))));
-        const real dproduct = times(times(q->weights[j], total(contrast)), q->scale);
+            add(&contrast, times(factor_at(q, dy, q->row, c), factor_at(q, k.source, k.row, value_col(q, c))));
+        const real dproduct = times(as_factor(q, times(q->weights[j], total(contrast))), q->scale);
         for (int64_t c = q->first_col; c < end; c++) {
-            add_gradient(queries, q->row, c, times(dproduct, at(k.source, k.row, c)));
-            add_gradient(k.source, k.row, c, times(dproduct, at(queries, q->row, c)));
-            add_gradient(k.source, k.row, value_col(q, c), times(q->weights[j], at(dy, q->row, c)));
+            add_gradient(queries, q->row, c, times(dproduct, factor_at(q, k.source, k.row, c)));
+            add_gradient(k.source, k.row, c, times(dproduct, factor_at(q, queries, q->row, c)));
+            add_gradient(k.source, k.row, value_col(q, c),
+                         times(as_factor(q, q->weights[j]), factor_at(q, dy, q->row, c)));
         }
     }
 }

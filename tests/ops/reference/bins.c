@@ -94,14 +94,24 @@ static void adjacency_backward(const reference_call *call)
 
 const reference reference_bin_adjacency = {adjacency_forward, adjacency_backward};
 
+static real link_at(const reference_call *call, int64_t row, int64_t place)
+{
+    return computed_operand(call, call->in[X].type, at(&call->in[ADJACENCY], row, place));
+}
+
+static real factor_at(const reference_call *call, const tensor *t, int64_t row, int64_t col)
+{
+    return stored_operand(call, t->type, at(t, row, col));
+}
+
 static void product_forward(const reference_call *call)
 {
-    const tensor *x = &call->in[X], *adjacency = &call->in[ADJACENCY];
+    const tensor *x = &call->in[X];
     FOR_ROWS (call, bin, row) {
         for (int64_t c = 0; c < x->cols; c++) {
             sum y = {0};
             for (int64_t other = call->offsets[bin]; other < call->offsets[bin + 1]; other++)
-                add(&y, times(at(adjacency, row, other - call->offsets[bin]), at(x, other, c)));
+                add(&y, times(link_at(call, row, other - call->offsets[bin]), factor_at(call, x, other, c)));
             put(call->out, row, c, total(y));
         }
     }
@@ -114,8 +124,9 @@ static void product_backward(const reference_call *call)
         for (int64_t other = call->offsets[bin]; other < call->offsets[bin + 1]; other++) {
             const int64_t place = other - call->offsets[bin];
             for (int64_t c = 0; c < x->cols; c++) {
-                add_gradient(x, other, c, times(at(&call->dy, row, c), at(adjacency, row, place)));
-                add_gradient(adjacency, row, place, times(at(&call->dy, row, c), at(x, other, c)));
+                const real dy = factor_at(call, &call->dy, row, c);
+                add_gradient(x, other, c, times(dy, link_at(call, row, place)));
+                add_gradient(adjacency, row, place, times(dy, factor_at(call, x, other, c)));
             }
         }
     }

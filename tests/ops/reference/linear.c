@@ -50,6 +50,7 @@ static real slope_at(ptk_activation activation, real z, ptk_dtype y_type)
 }
 
 typedef struct layer {
+    const reference_call *call;
     const ptk_linear_attributes *attributes;
     const tensor *x, *bias;
     tensor weight; /* rounded to the type of x */
@@ -59,14 +60,15 @@ typedef struct layer {
 static layer open_layer(const reference_call *call)
 {
     const ptk_linear_attributes *attributes = call->attributes;
-    layer l = {attributes, &call->in[X], &call->in[BIAS], call->in[WEIGHT], ptk_max(1, attributes->groups), 0, 0, 0};
+    layer l = {call, attributes, &call->in[X], &call->in[BIAS], call->in[WEIGHT], ptk_max(1, attributes->groups), 0,
+               0,    0};
     const int64_t blocks = attributes->by_segment ? 1 : l.groups, count = l.weight.rows * l.weight.cols;
     l.inputs = l.x->cols / blocks;
     l.outputs = count / l.groups / l.inputs;
     l.y_cols = blocks * l.outputs;
     l.weight.values = new_reals(count);
     for (int64_t i = 0; i < count; i++)
-        l.weight.values[i] = stored_as(l.x->type, call->in[WEIGHT].values[i]);
+        l.weight.values[i] = stored_operand(call, l.x->type, stored_as(l.x->type, call->in[WEIGHT].values[i]));
     return l;
 }
 
@@ -90,11 +92,16 @@ static neuron find_neuron(const layer *l, int64_t segment, int64_t col)
     };
 }
 
+static real input_at(const layer *l, int64_t row, int64_t col)
+{
+    return stored_operand(l->call, l->x->type, at(l->x, row, col));
+}
+
 static real weigh_inputs(const layer *l, neuron n, int64_t row)
 {
     sum z = {0};
     for (int64_t k = 0; k < n.inputs; k++)
-        add(&z, times(at(l->x, row, n.first_input + k), l->weight.values[n.first_weight + k * n.weight_step]));
+        add(&z, times(input_at(l, row, n.first_input + k), l->weight.values[n.first_weight + k * n.weight_step]));
     if (n.inputs && l->bias->values)
         add(&z, at(l->bias, n.bias, 0));
     return total(z);
@@ -132,14 +139,14 @@ static void backward(const reference_call *call)
         for (int64_t col = 0; col < l.y_cols; col++) {
             const neuron n = find_neuron(&l, segment, col);
             const real dy = at(&call->dy, row, col), dz = gradient_before_activation(&l, n, row, dy);
-            const real operand = stored_as(l.x->type, dz);
+            const real operand = stored_operand(call, l.x->type, stored_as(l.x->type, dz));
             add_gradient(&call->in[RESIDUAL], row, col, dy);
             if (n.inputs)
                 add_gradient(l.bias, n.bias, 0, dz);
             for (int64_t k = 0; k < n.inputs; k++) {
                 const int64_t weight = n.first_weight + k * n.weight_step;
                 add_gradient(l.x, row, n.first_input + k, times(operand, l.weight.values[weight]));
-                add(&l.weight.gradient[weight], times(operand, at(l.x, row, n.first_input + k)));
+                add(&l.weight.gradient[weight], times(operand, input_at(&l, row, n.first_input + k)));
             }
         }
     }

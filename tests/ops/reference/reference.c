@@ -31,3 +31,21 @@ real *new_reals(int64_t count)
     assert_ok(PTK_ALLOCATE(values, count));
     return values;
 }
+
+real stored_operand(const reference_call *call, ptk_dtype type, real x)
+{
+    const double least_normal = 0x1p-14; /* bf16's is within UNDERFLOW_ERROR */
+    if (call->units.flush_subnormals && type == PTK_F16 && fabs(x.value) - x.error < least_normal)
+        x.error = fmax(x.error, fabs(x.value));
+    return x;
+}
+
+/* A kernel may scale the operand up before it rounds it, so the error is bounded and not computed. */
+real computed_operand(const reference_call *call, ptk_dtype type, real x)
+{
+    if (!call->units.round_operands || !ptk_is_16_bit(type))
+        return x;
+    const double size = fabs(x.value) + x.error;
+    x.error += type == PTK_BF16 ? 0x1p-8 * size : fmax(0x1p-11 * size, fmin(size, 0x1p-25));
+    return stored_operand(call, type, x);
+}

@@ -15,9 +15,16 @@ typedef struct tensor {
     sum *gradient;    /* of an input; it starts at zero */
 } tensor;
 
+/* How a device's products differ from those of float32 numbers, if their type has 16 bits. */
+typedef struct matrix_units {
+    bool round_operands;   /* also those that the operator computes or stores in float32 */
+    bool flush_subnormals; /* as AMD's CDNA 2 does */
+} matrix_units;
+
 /* Operands are numbered as in ptk_call. */
 typedef struct reference_call {
     const void *attributes;
+    matrix_units units;
     int64_t segments;
     int64_t *offsets; /* even where the operator gets none */
     tensor in[PTK_MAX_INPUTS], out[PTK_MAX_OUTPUTS], dy;
@@ -72,6 +79,10 @@ static inline void add_gradient(const tensor *t, int64_t row, int64_t col, real 
     if (t->values)
         add(&t->gradient[place_of(t, row, col)], term);
 }
+
+/* An operand of a product in that type. The first takes a number that the type holds, and the second any other. */
+real stored_operand(const reference_call *call, ptk_dtype type, real x);
+real computed_operand(const reference_call *call, ptk_dtype type, real x);
 
 /* Zeroed. Release it with free(). */
 real *new_reals(int64_t count);
