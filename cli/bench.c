@@ -27,6 +27,7 @@ typedef struct benchmark {
     ptk_mlpf_model *model;
     ptk_mlpf_batch batch;
     ptk_optimiser optimiser;
+    ptk_scaler scaler;
     int64_t steps, base_rss_mb;
     double *wall_ms, *cpu_ms;
 } benchmark;
@@ -50,11 +51,14 @@ static double median(double *values, int64_t count)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-static json_t *hundredths(double value)
+/* To hundredths, or to four digits where that is finer. */
+static json_t *rounded(double value)
 {
-    return json_number_or_null(round(100 * value) / 100);
+    const double steps = value > 0 ? fmax(100, pow(10, 3 - floor(log10(value)))) : 1;
+    return json_number_or_null(round(steps * value) / steps);
 }
 
+/* A whole run, from the batch on the host to a drained queue, with no wait in between. */
 static ptk_status run_once(benchmark *b, bool training)
 {
     if (!training) {
@@ -64,18 +68,21 @@ static ptk_status run_once(benchmark *b, bool training)
     ptk_loss loss;
     if (!b->optimiser.op)
         PTK_TRY(ptk_optimiser_start(&b->optimiser, &ptk_default_recipe, &b->model->parameters, b->model->queue));
-    PTK_TRY(ptk_mlpf_evaluate(b->model, &b->batch, true, &loss));
+    const int64_t step = ++b->steps;
+    PTK_TRY(ptk_mlpf_submit(b->model, &b->batch, PTK_MLPF_TRAIN, step));
+    PTK_TRY(ptk_optimiser_step(&b->optimiser, step, (ptk_rate){ptk_default_recipe.lr, 0.9}));
+    PTK_TRY(ptk_queue_sync(b->model->queue));
+    PTK_TRY(ptk_mlpf_collect_loss(b->model, step, &loss));
     if (!isfinite(ptk_loss_total(&loss)))
         return ptk_fail(PTK_ERR_NUMERIC, "the loss is not finite, so a time would mean nothing");
-    PTK_TRY(ptk_optimiser_step(&b->optimiser, ++b->steps, (ptk_rate){ptk_default_recipe.lr, 0.9}));
-    return ptk_queue_sync(b->model->queue);
+    return ptk_optimiser_collect(&b->optimiser, step, &b->scaler);
 }
 
 static void print_profile(const ptk_profile *profile, int64_t repeats)
 {
     tell("%-18s %-9s %10s %10s", "operator", "pass", "ms", "GFLOP/s");
     for (const struct ptk_profile_entry *entry = profile->entries; entry < profile->entries + profile->count; entry++)
-        tell("%-18s %-9s %10.2f %10.0f", entry->op->name, entry->backward ? "backward" : "forward",
+        tell("%-18s %-9s %10.3f %10.0f", entry->op->name, entry->backward ? "backward" : "forward",
              1e3 * entry->seconds / (double)repeats, 1e-9 * entry->flops / entry->seconds);
 }
 
@@ -84,21 +91,21 @@ static ptk_status report(const context *c, benchmark *b, const char *mode)
     const request *asked = &b->asked;
     const ptk_device_info *device = ptk_device_describe(c->device);
     const double median_ms = median(b->wall_ms, asked->repeats), per_second = 1e3 / median_ms;
-    json_t *line = json_pack("{s:s, s:s, s:s, s:i, s:s, s:b, s:s, s:s}", "preset", asked->preset, "device",
-                             device->backend, "kernels", device->kernels, "threads", device->threads, "dtype",
-                             b->model->config.dtype == PTK_BF16 ? "bf16" : "fp32", "compile", false, "allocator",
-                             "arena", "mode", mode);
+    json_t *line =
+        json_pack("{s:s, s:s, s:s, s:i, s:s, s:b, s:s, s:s}", "preset", asked->preset, "device", device->backend,
+                  "kernels", device->kernels, "threads", device->threads, "dtype",
+                  ptk_mlpf_dtype_names[b->model->config.dtype], "compile", false, "allocator", "arena", "mode", mode);
     if (!line)
         return ptk_fail(PTK_ERR_MEMORY, "cannot put the result into JSON");
-    json_object_set_new(line, "median_ms", hundredths(median_ms));
-    json_object_set_new(line, "min_ms", hundredths(b->wall_ms[0]));
-    json_object_set_new(line, "cpu_ms", hundredths(median(b->cpu_ms, asked->repeats)));
+    json_object_set_new(line, "median_ms", rounded(median_ms));
+    json_object_set_new(line, "min_ms", rounded(b->wall_ms[0]));
+    json_object_set_new(line, "cpu_ms", rounded(median(b->cpu_ms, asked->repeats)));
     json_object_set_new(line, "peak_rss_mb", json_integer(peak_rss_mb()));
     json_object_set_new(line, "base_rss_mb", json_integer(b->base_rss_mb));
     json_object_set_new(line, "batch", json_integer(asked->events));
     json_object_set_new(line, "padded_length", json_integer(asked->elements));
     json_object_set_new(line, "real_elements", json_integer(b->batch.rows));
-    json_object_set_new(line, "events_per_s", hundredths((double)asked->events * per_second));
+    json_object_set_new(line, "events_per_s", rounded((double)asked->events * per_second));
     json_object_set_new(line, "elements_per_s", json_integer(llround((double)b->batch.rows * per_second)));
     print_json_line(line);
     json_decref(line);
@@ -111,6 +118,7 @@ static ptk_status time_mode(const context *c, benchmark *b, const char *mode)
     ptk_profile profile = {0};
     for (int64_t run = 0; run < b->asked.warmup; run++)
         PTK_TRY(run_once(b, training));
+    const float skipped_before = b->scaler.state[PTK_SCALER_SKIPPED_STEPS];
     b->model->profile = b->asked.profile ? &profile : NULL;
     ptk_status status = PTK_OK;
     for (int64_t run = 0; run < b->asked.repeats && status == PTK_OK; run++) {
@@ -121,6 +129,8 @@ static ptk_status time_mode(const context *c, benchmark *b, const char *mode)
     }
     b->model->profile = NULL;
     PTK_TRY(status);
+    if (b->scaler.state[PTK_SCALER_SKIPPED_STEPS] > skipped_before)
+        tell("warning: loss scaling skipped some timed updates. Raise --warmup, so that the scale settles first");
     if (b->asked.profile)
         print_profile(&profile, b->asked.repeats);
     return report(c, b, mode);

@@ -17,7 +17,7 @@ ptk_status start_command(context *c, const option *options, const char *example)
         {"--device", "D", "auto (the default), cpu or gpu[:N]", .text = &device},
         {"--threads", "N", "host threads; by default, all cores that the process may use", .integer = &threads,
          .min = 1, .max = 4096},
-        {"--dtype", "T", "fp32 (the default) or bf16, for products and stored activations", .setting = "dtype"},
+        {"--dtype", "T", "fp32 (the default), bf16 or fp16, for products and stored activations", .setting = "dtype"},
         {"--json", NULL, "JSON lines on standard output", .flag = &c->json},
         {0},
     };

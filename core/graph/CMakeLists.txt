@@ -1,1 +1,3 @@
-ptk_add_layer(graph SOURCES arena.c graph.c parameters.c plan.c USES ptk_ops)
+ptk_add_layer(graph
+  SOURCES arena.c graph.c inlet.c layout.c parameters.c plan.c profile.c replay.c staging.c
+  USES ptk_ops)

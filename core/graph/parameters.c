@@ -3,15 +3,20 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "ops/launch.h"
 
 #include <string.h>
 
 enum { ALIGNMENT = 16 };
+/* Low enough that a batch of a few elements does not overflow; the largest batches need a few doublings more. */
+static const float FIRST_LOSS_SCALE = 4096;
 
 void ptk_parameters_release(ptk_parameters *parameters)
 {
     ptk_buffer_destroy(parameters->values);
     ptk_buffer_destroy(parameters->gradients);
+    ptk_buffer_destroy(parameters->rounded);
+    ptk_buffer_destroy(parameters->scaler);
     free(parameters->list);
     *parameters = (ptk_parameters){0};
 }
@@ -57,6 +62,11 @@ static int64_t lay_out(ptk_parameters *parameters, bool frozen, int64_t next)
     return next;
 }
 
+static ptk_status create_flat(ptk_device *device, ptk_dtype type, int64_t count, ptk_buffer **out)
+{
+    return ptk_buffer_create(device, PTK_MEMORY_DEVICE, (size_t)count * ptk_dtype_size(type), out);
+}
+
 ptk_status ptk_parameters_place(ptk_parameters *parameters, ptk_device *device)
 {
     parameters->trainable_floats = lay_out(parameters, false, 0);
@@ -64,16 +74,38 @@ ptk_status ptk_parameters_place(ptk_parameters *parameters, ptk_device *device)
     if (parameters->total_floats > INT32_MAX)
         return ptk_fail(PTK_ERR_UNSUPPORTED, "the model has %.3g parameters, and the limit is 2^31. Make it smaller",
                         (double)parameters->total_floats);
-    return ptk_buffer_create(device, PTK_MEMORY_DEVICE, (size_t)parameters->total_floats * sizeof(float),
-                             &parameters->values);
+    if (ptk_is_16_bit(parameters->precision) && ptk_device_describe(device)->reads_rounded_weights)
+        PTK_TRY(create_flat(device, parameters->precision, parameters->total_floats, &parameters->rounded));
+    return create_flat(device, PTK_F32, parameters->total_floats, &parameters->values);
 }
 
-ptk_status ptk_parameters_need_gradients(ptk_parameters *parameters, ptk_device *device)
+ptk_status ptk_parameters_need_gradients(ptk_parameters *parameters, ptk_queue *queue)
 {
-    if (parameters->gradients)
+    ptk_device *device = ptk_queue_device(queue);
+    if (parameters->precision == PTK_F16 && !parameters->scaler) {
+        PTK_TRY(create_flat(device, PTK_F32, PTK_SCALER_COUNT, &parameters->scaler));
+        PTK_TRY(ptk_parameters_reset_scaler(parameters, queue));
+    }
+    return parameters->gradients ? PTK_OK
+                                 : create_flat(device, PTK_F32, parameters->trainable_floats, &parameters->gradients);
+}
+
+ptk_status ptk_parameters_reset_scaler(const ptk_parameters *parameters, ptk_queue *queue)
+{
+    const float first[PTK_SCALER_COUNT] = {[PTK_SCALER_SCALE] = FIRST_LOSS_SCALE};
+    return parameters->scaler ? ptk_upload(queue, (ptk_view){parameters->scaler, 0}, first, sizeof first) : PTK_OK;
+}
+
+ptk_status ptk_parameters_refresh_rounded(ptk_parameters *parameters, ptk_queue *queue)
+{
+    if (!parameters->rounded || parameters->rounded_is_current)
         return PTK_OK;
-    return ptk_buffer_create(device, PTK_MEMORY_DEVICE, (size_t)parameters->trainable_floats * sizeof(float),
-                             &parameters->gradients);
+    const ptk_copy_args a = {
+        {parameters->total_floats / ALIGNMENT, 1}, ALIGNMENT, .from_type = PTK_F32, .to_type = parameters->precision};
+    PTK_TRY(ptk_launch_copy_rows(queue, parameters->total_floats, PTK_NO_VIEW, PTK_NO_VIEW,
+                                 (ptk_view){parameters->values, 0}, (ptk_view){parameters->rounded, 0}, a));
+    parameters->rounded_is_current = true;
+    return PTK_OK;
 }
 
 static double draw(ptk_initialiser initialiser, ptk_random *random)
@@ -83,7 +115,7 @@ static double draw(ptk_initialiser initialiser, ptk_random *random)
     return initialiser.scale * (initialiser.kind == PTK_INIT_NORMAL ? ptk_random_normal(random) : 1);
 }
 
-ptk_status ptk_parameters_initialise(const ptk_parameters *parameters, ptk_queue *queue, uint64_t seed)
+ptk_status ptk_parameters_initialise(ptk_parameters *parameters, ptk_queue *queue, uint64_t seed)
 {
     float *flat;
     PTK_TRY(PTK_ALLOCATE(flat, parameters->total_floats));
@@ -92,6 +124,7 @@ ptk_status ptk_parameters_initialise(const ptk_parameters *parameters, ptk_queue
         for (int64_t i = 0, count = ptk_shape_count(&p->shape); i < count; i++)
             flat[p->offset + i] = (float)draw(p->initialiser, &random);
     }
+    parameters->rounded_is_current = false;
     const ptk_status status =
         ptk_upload(queue, (ptk_view){parameters->values, 0}, flat, (size_t)parameters->total_floats * sizeof(float));
     free(flat);

@@ -20,13 +20,18 @@ typedef struct ptk_parameter {
     int64_t offset;
 } ptk_parameter;
 
-/* Start from all zeros, declare, then place. */
+/* Start from all zeros, set the precision, declare, then place. */
 typedef struct ptk_parameters {
     ptk_parameter *list; /* in the order of declaration */
     int count;
     size_t capacity;
     int64_t trainable_floats, total_floats; /* with the zeros that align them; frozen ones come last */
     ptk_buffer *values, *gradients;
+
+    ptk_dtype precision;     /* of the model's products and activations */
+    ptk_buffer *rounded;     /* the values in that type, if it has 16 bits and the device reads rounded weights */
+    bool rounded_is_current; /* whoever writes the values clears it */
+    ptk_buffer *scaler;      /* beside the gradients in fp16, which are scaled; see ops/optimiser/hyper.h */
 } ptk_parameters;
 
 void ptk_parameters_release(ptk_parameters *parameters);
@@ -39,6 +44,10 @@ int64_t ptk_parameters_size(const ptk_parameters *parameters);
 /* Gives each its offset, and allocates the values, which are undefined. */
 ptk_status ptk_parameters_place(ptk_parameters *parameters, ptk_device *device);
 /* Does nothing if they exist. */
-ptk_status ptk_parameters_need_gradients(ptk_parameters *parameters, ptk_device *device);
+ptk_status ptk_parameters_need_gradients(ptk_parameters *parameters, ptk_queue *queue);
+/* Gives the scaler, if there is one, the state of a new run. */
+ptk_status ptk_parameters_reset_scaler(const ptk_parameters *parameters, ptk_queue *queue);
+/* Enqueues one launch if the rounded copy is out of date. */
+ptk_status ptk_parameters_refresh_rounded(ptk_parameters *parameters, ptk_queue *queue);
 /* A tensor's values depend on the seed and its name alone. */
-ptk_status ptk_parameters_initialise(const ptk_parameters *parameters, ptk_queue *queue, uint64_t seed);
+ptk_status ptk_parameters_initialise(ptk_parameters *parameters, ptk_queue *queue, uint64_t seed);

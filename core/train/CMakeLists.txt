@@ -1,3 +1,3 @@
 ptk_add_layer(train
-  SOURCES checkpoint.c metrics.c optimiser.c prefetch.c recipe.c run.c schedule.c trainer.c weights.c
+  SOURCES checkpoint.c loss_scale.c metrics.c optimiser.c prefetch.c recipe.c run.c schedule.c trainer.c validation.c weights.c
   USES ptk_graph ptk_io)

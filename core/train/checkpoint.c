@@ -7,6 +7,7 @@
 
 #define FIRST_PREFIX "first_moment/"
 #define SECOND_PREFIX "second_moment/"
+#define SCALER_KEY "loss_scaling"
 
 #define SETTING(member, type) \
     .key = #member, .kind = PTK_SETTING_##type, .offset = offsetof(ptk_validation_record, member)
@@ -21,6 +22,16 @@ static const ptk_setting VALIDATION[] = {
     {0},
 };
 
+static ptk_status collect_scaler(const ptk_training_state *state, json_t *metadata)
+{
+    json_t *scaler = json_object();
+    ptk_status status = ptk_scaler_save(state->parameters, state->optimiser.queue, scaler);
+    if (status == PTK_OK)
+        status = ptk_json_set_as_text(metadata, SCALER_KEY, scaler);
+    json_decref(scaler);
+    return status;
+}
+
 static ptk_status collect_progress(const ptk_training_state *state, ptk_tensor_list *list, json_t *metadata)
 {
     const ptk_optimiser *optimiser = &state->optimiser;
@@ -28,6 +39,8 @@ static ptk_status collect_progress(const ptk_training_state *state, ptk_tensor_l
         PTK_TRY(ptk_weights_collect(list, state->parameters, optimiser->queue, optimiser->first, FIRST_PREFIX));
         PTK_TRY(ptk_weights_collect(list, state->parameters, optimiser->queue, optimiser->second, SECOND_PREFIX));
     }
+    if (state->parameters->scaler)
+        PTK_TRY(collect_scaler(state, metadata));
     if (state->unvalidated)
         PTK_TRY(ptk_json_set_as_text(metadata, "unvalidated", state->unvalidated));
     json_t *validation = json_object();
@@ -96,6 +109,14 @@ static ptk_status restore_progress(const ptk_safetensors *file, ptk_training_sta
                     : ptk_fail(PTK_ERR_INPUT, "%s holds weights, but not a run's progress", ptk_safetensors_path(file));
 }
 
+static ptk_status restore_scaler(const ptk_safetensors *file, const ptk_training_state *state)
+{
+    json_t *scaler = parse_metadata(file, SCALER_KEY);
+    const ptk_status status = ptk_scaler_restore(state->parameters, state->optimiser.queue, scaler);
+    json_decref(scaler);
+    return status == PTK_OK ? PTK_OK : ptk_fail_within(status, "%s", ptk_safetensors_path(file));
+}
+
 static ptk_status restore(const ptk_safetensors *file, ptk_training_state *state)
 {
     const ptk_optimiser *optimiser = &state->optimiser;
@@ -105,6 +126,8 @@ static ptk_status restore(const ptk_safetensors *file, ptk_training_state *state
         PTK_TRY(ptk_weights_load(file, state->parameters, optimiser->queue, optimiser->first, FIRST_PREFIX));
         PTK_TRY(ptk_weights_load(file, state->parameters, optimiser->queue, optimiser->second, SECOND_PREFIX));
     }
+    if (state->parameters->scaler)
+        PTK_TRY(restore_scaler(file, state));
     return restore_progress(file, state);
 }
 

@@ -5,7 +5,7 @@
 #include "train/weights.h"
 
 typedef struct ptk_training_state {
-    const ptk_parameters *parameters;
+    ptk_parameters *parameters;
     ptk_optimiser optimiser;
     const json_t *metadata; /* strings that say which model this is */
     int64_t step;           /* the last that was done */

@@ -55,3 +55,31 @@ ptk_status ptk_metrics_sync(ptk_metrics *metrics)
 {
     return fsync(fileno(metrics->file)) == 0 ? PTK_OK : ptk_fail_errno(PTK_ERR_SYSTEM, "write", metrics->path.text);
 }
+
+ptk_status ptk_metrics_describe_step(const ptk_trainable *model, int64_t step, const ptk_loss *loss, double rate,
+                                     const ptk_scaler *scaler, json_t **line)
+{
+    *line = json_pack("{s:I}", "step", (json_int_t)step);
+    PTK_TRY(ptk_metrics_add_loss(model, loss, "", *line));
+    int failed = json_object_set_new(*line, "lr", json_real(rate));
+    failed |= json_object_set_new(*line, model->size_name, json_integer(loss->size));
+    if (model->parameters->scaler) {
+        const float *state = scaler->state;
+        failed |= json_object_set_new(*line, "loss_scale", json_real(state[PTK_SCALER_SCALE]));
+        failed |=
+            json_object_set_new(*line, "skipped_steps", json_integer((json_int_t)state[PTK_SCALER_SKIPPED_STEPS]));
+    }
+    return failed ? ptk_fail(PTK_ERR_MEMORY, "cannot log the step") : PTK_OK;
+}
+
+ptk_status ptk_metrics_add_loss(const ptk_trainable *model, const ptk_loss *loss, const char *prefix, json_t *line)
+{
+    char key[PTK_NAME_SIZE];
+    snprintf(key, sizeof key, "%sloss", prefix);
+    int failed = json_object_set_new(line, key, json_real(ptk_loss_total(loss)));
+    for (int term = 0; model->term_names[term]; term++) {
+        snprintf(key, sizeof key, "%s%s", prefix, model->term_names[term]);
+        failed |= json_object_set_new(line, key, json_real(loss->terms[term]));
+    }
+    return failed ? ptk_fail(PTK_ERR_MEMORY, "cannot log the loss") : PTK_OK;
+}

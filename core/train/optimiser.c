@@ -1,9 +1,11 @@
 #include "train/optimiser.h"
 
 #include "base/memory.h"
+#include "ops/launch.h"
 #include "ops/optimiser/optimiser.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { CHUNK = 1024, HYPER_BYTES = PTK_HYPER_COUNT * sizeof(float) };
 static const double BETA2 = 0.999, ADAMW_EPSILON = 1e-8, LAMB_EPSILON = 1e-6;
@@ -29,9 +31,10 @@ static int64_t next_tensor(const ptk_parameters *parameters, int64_t offset)
     return next;
 }
 
-/* LAMB's tables: where each tensor's chunks start, and then where each chunk starts. */
-static ptk_status upload_tables(ptk_optimiser *optimiser, const ptk_parameters *parameters)
+/* The tables for norms: where each tensor's chunks start, and then where each chunk starts. */
+static ptk_status upload_tables(ptk_optimiser *optimiser)
 {
+    const ptk_parameters *parameters = optimiser->parameters;
     const int64_t total = parameters->trainable_floats, size = 2 * (parameters->count + 1) + total / CHUNK;
     int32_t *tensors;
     PTK_TRY(PTK_ALLOCATE(tensors, size));
@@ -56,24 +59,40 @@ static ptk_status upload_tables(ptk_optimiser *optimiser, const ptk_parameters *
     return status;
 }
 
+static ptk_status start_scaling(ptk_optimiser *optimiser)
+{
+    const size_t bytes = (size_t)(1 + ptk_call_rows(&optimiser->call).segments) * sizeof(float);
+    PTK_TRY(create_zeros(optimiser->queue, bytes, &optimiser->squares));
+    for (int s = 0; s < PTK_RUNS_IN_FLIGHT; s++)
+        PTK_TRY(
+            ptk_staging_reserve(&optimiser->staged_scaler[s], ptk_queue_device(optimiser->queue), sizeof(ptk_scaler)));
+    ptk_call *call = &optimiser->scaling;
+    call->in[PTK_SCALING_SQUARED_NORM] = column(PTK_F32, 1, optimiser->squares, 0);
+    PTK_TRY(ptk_op_loss_scale.infer(call));
+    call->out[PTK_SCALING_SCALER].values.buffer = optimiser->parameters->scaler;
+    call->out[PTK_SCALING_HYPER].values.buffer = optimiser->hyper;
+    return ptk_parameters_reset_scaler(optimiser->parameters, optimiser->queue);
+}
+
 ptk_status ptk_optimiser_start(ptk_optimiser *optimiser, const ptk_recipe *recipe, ptk_parameters *parameters,
                                ptk_queue *queue)
 {
     static const ptk_op *const OPS[] = {
         [PTK_ADAMW] = &ptk_op_adamw, [PTK_LAMB] = &ptk_op_lamb, [PTK_SGD] = &ptk_op_sgd};
-    *optimiser = (ptk_optimiser){.op = OPS[recipe->optimizer], .queue = queue, .weight_decay = recipe->weight_decay};
+    *optimiser = (ptk_optimiser){
+        .op = OPS[recipe->optimizer], .parameters = parameters, .queue = queue, .weight_decay = recipe->weight_decay};
     ptk_device *device = ptk_queue_device(queue);
     const int64_t count = parameters->trainable_floats;
-    PTK_TRY(ptk_parameters_need_gradients(parameters, device));
+    PTK_TRY(ptk_parameters_need_gradients(parameters, queue));
     PTK_TRY(ptk_buffer_create(device, PTK_MEMORY_DEVICE, HYPER_BYTES, &optimiser->hyper));
-    PTK_TRY(ptk_buffer_create(device, PTK_MEMORY_PINNED, HYPER_BYTES, &optimiser->staged_hyper));
-    PTK_TRY(ptk_queue_event_create(device, &optimiser->hyper_taken));
+    for (int s = 0; s < PTK_RUNS_IN_FLIGHT; s++)
+        PTK_TRY(ptk_staging_reserve(&optimiser->staged_hyper[s], device, HYPER_BYTES));
     if (recipe->optimizer != PTK_SGD) {
         PTK_TRY(create_zeros(queue, (size_t)count * sizeof(float), &optimiser->first));
         PTK_TRY(create_zeros(queue, (size_t)count * sizeof(float), &optimiser->second));
     }
-    if (recipe->optimizer == PTK_LAMB)
-        PTK_TRY(upload_tables(optimiser, parameters));
+    if (recipe->optimizer == PTK_LAMB || parameters->scaler)
+        PTK_TRY(upload_tables(optimiser));
 
     ptk_call *call = &optimiser->call;
     call->in[PTK_STEP_GRADIENTS] = column(PTK_F32, count, parameters->gradients, 0);
@@ -84,27 +103,28 @@ ptk_status ptk_optimiser_start(ptk_optimiser *optimiser, const ptk_recipe *recip
     call->out[PTK_STEP_WEIGHTS].values.buffer = parameters->values;
     call->out[PTK_STEP_FIRST].values.buffer = optimiser->first;
     call->out[PTK_STEP_SECOND].values.buffer = optimiser->second;
-    return PTK_OK;
+    return parameters->scaler ? start_scaling(optimiser) : PTK_OK;
 }
 
 void ptk_optimiser_release(ptk_optimiser *optimiser)
 {
-    if (optimiser->queue)
-        ptk_queue_sync(optimiser->queue);
-    ptk_queue_event_destroy(optimiser->hyper_taken);
+    ptk_drain_quietly(optimiser->queue);
+    ptk_replay_release(&optimiser->replay);
+    for (int s = 0; s < PTK_RUNS_IN_FLIGHT; s++) {
+        ptk_staging_release(&optimiser->staged_hyper[s]);
+        ptk_staging_release(&optimiser->staged_scaler[s]);
+    }
     ptk_buffer_destroy(optimiser->first);
     ptk_buffer_destroy(optimiser->second);
     ptk_buffer_destroy(optimiser->hyper);
-    ptk_buffer_destroy(optimiser->staged_hyper);
+    ptk_buffer_destroy(optimiser->squares);
     ptk_buffer_destroy(optimiser->tables);
     ptk_buffer_destroy(optimiser->workspace);
     *optimiser = (ptk_optimiser){0};
 }
 
-ptk_status ptk_optimiser_step(ptk_optimiser *optimiser, int64_t step, ptk_rate rate)
+static void write_hyper(float *hyper, const ptk_optimiser *optimiser, int64_t step, ptk_rate rate)
 {
-    PTK_TRY(ptk_queue_event_sync(optimiser->hyper_taken));
-    float *hyper = ptk_buffer_host(optimiser->staged_hyper);
     hyper[PTK_HYPER_RATE] = (float)rate.lr;
     hyper[PTK_HYPER_DECAY] = (float)optimiser->weight_decay;
     hyper[PTK_HYPER_EPSILON] = (float)(optimiser->op == &ptk_op_lamb ? LAMB_EPSILON : ADAMW_EPSILON);
@@ -112,8 +132,52 @@ ptk_status ptk_optimiser_step(ptk_optimiser *optimiser, int64_t step, ptk_rate r
     hyper[PTK_HYPER_SECOND_SHARE] = (float)(1 - BETA2);
     hyper[PTK_HYPER_FIRST_CORRECTION] = (float)(1 / (1 - pow(rate.beta1, (double)step)));
     hyper[PTK_HYPER_SECOND_CORRECTION] = (float)(1 / (1 - pow(BETA2, (double)step)));
-    PTK_TRY(ptk_copy(optimiser->queue, (ptk_view){optimiser->hyper, 0}, (ptk_view){optimiser->staged_hyper, 0},
-                     HYPER_BYTES));
-    PTK_TRY(ptk_queue_event_record(optimiser->hyper_taken, optimiser->queue));
+    hyper[PTK_HYPER_UNSCALE] = 1;
+}
+
+/* One gradient that is not finite spoils the norm, so no flag needs many writers. */
+static ptk_status judge_gradients(const ptk_optimiser *optimiser)
+{
+    const ptk_operand *in = optimiser->call.in;
+    const ptk_rows chunks = ptk_call_rows(&optimiser->call);
+    const ptk_view norm = {optimiser->squares, 0}, parts = ptk_view_at(norm, sizeof(float));
+    PTK_TRY(ptk_launch_chunk_squares(optimiser->queue, chunks.segments, in[PTK_STEP_CHUNKS].values,
+                                     in[PTK_STEP_GRADIENTS].values, parts, chunks));
+    PTK_TRY(ptk_launch_segment_sum(optimiser->queue, 1, PTK_NO_VIEW, parts, norm,
+                                   (ptk_segment_args){{chunks.segments, 1}, 1, PTK_F32, false}));
+    return ptk_op_loss_scale.forward(optimiser->queue, &optimiser->scaling);
+}
+
+static ptk_status launch_step(const void *context)
+{
+    const ptk_optimiser *optimiser = context;
+    if (optimiser->parameters->scaler)
+        PTK_TRY(judge_gradients(optimiser));
     return optimiser->op->forward(optimiser->queue, &optimiser->call);
+}
+
+ptk_status ptk_optimiser_step(ptk_optimiser *optimiser, int64_t step, ptk_rate rate)
+{
+    ptk_parameters *parameters = optimiser->parameters;
+    ptk_staging *hyper = &optimiser->staged_hyper[step % PTK_RUNS_IN_FLIGHT];
+    PTK_TRY(ptk_staging_await(hyper));
+    write_hyper(ptk_staging_host(hyper), optimiser, step, rate);
+    PTK_TRY(ptk_staging_send(hyper, optimiser->queue, (ptk_view){optimiser->hyper, 0}, HYPER_BYTES));
+    parameters->rounded_is_current = false;
+    PTK_TRY(ptk_replay_run(&optimiser->replay, optimiser->queue, launch_step, optimiser));
+    if (!parameters->scaler)
+        return PTK_OK;
+    return ptk_staging_fetch(&optimiser->staged_scaler[step % PTK_RUNS_IN_FLIGHT], optimiser->queue,
+                             (ptk_view){parameters->scaler, 0}, sizeof(ptk_scaler));
+}
+
+ptk_status ptk_optimiser_collect(const ptk_optimiser *optimiser, int64_t step, ptk_scaler *scaler)
+{
+    *scaler = (ptk_scaler){{[PTK_SCALER_SCALE] = 1}};
+    if (!optimiser->parameters->scaler)
+        return PTK_OK;
+    const ptk_staging *staged = &optimiser->staged_scaler[step % PTK_RUNS_IN_FLIGHT];
+    PTK_TRY(ptk_staging_await(staged));
+    memcpy(scaler, ptk_staging_host(staged), sizeof *scaler);
+    return ptk_scaler_check(scaler, step);
 }

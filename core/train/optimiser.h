@@ -1,23 +1,31 @@
 /* Turns the parameters' gradients into a step, on the device. */
 #pragma once
 
-#include "graph/parameters.h"
+#include "graph/replay.h"
+#include "graph/staging.h"
+#include "train/loss_scale.h"
 #include "train/schedule.h"
 
 typedef struct ptk_optimiser {
     const ptk_op *op;
+    ptk_parameters *parameters;
     ptk_queue *queue;
     double weight_decay;
     ptk_buffer *first, *second; /* the moments, laid out like the gradients; NULL for SGD */
-    ptk_buffer *hyper, *staged_hyper, *tables, *workspace;
-    ptk_queue_event *hyper_taken;
-    ptk_call call;
+    ptk_buffer *hyper, *tables, *workspace;
+    ptk_buffer *squares; /* with loss scaling: the gradients' squared norm, then that of each chunk */
+    ptk_call call, scaling;
+    ptk_replay replay;
+    ptk_staging staged_hyper[PTK_RUNS_IN_FLIGHT], staged_scaler[PTK_RUNS_IN_FLIGHT];
 } ptk_optimiser;
 
-/* The moments start at zero. Release it also if this fails. */
+/* The moments start at zero, and the loss scale anew. Release it also if this fails. */
 ptk_status ptk_optimiser_start(ptk_optimiser *optimiser, const ptk_recipe *recipe, ptk_parameters *parameters,
                                ptk_queue *queue);
 /* Waits for its work. Accepts all zeros. */
 void ptk_optimiser_release(ptk_optimiser *optimiser);
-/* Enqueues step `step`, counted from 1. */
+/* Enqueues step `step`, counted from 1. It does not wait for the one before. */
 ptk_status ptk_optimiser_step(ptk_optimiser *optimiser, int64_t step, ptk_rate rate);
+/* Gives the scaler as one of the last two steps left it, and fails if its scale has collapsed. Without loss scaling
+ * that is a scale of 1, and needs no wait. */
+ptk_status ptk_optimiser_collect(const ptk_optimiser *optimiser, int64_t step, ptk_scaler *scaler);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SLOTS = 3 };
+enum { IN_USE = 2, AHEAD = 2, SLOTS = IN_USE + AHEAD };
 
 struct ptk_prefetcher {
     ptk_batch_source source;
@@ -17,7 +17,7 @@ struct ptk_prefetcher {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    int64_t loaded, taken; /* the last one taken is still in use */
+    int64_t loaded, taken; /* the last ones taken are still in use */
     bool stopping;
     ptk_status failure;
     char message[PTK_MESSAGE_SIZE];
@@ -28,7 +28,7 @@ static void *load_batches(void *argument)
     ptk_prefetcher *self = argument;
     pthread_mutex_lock(&self->lock);
     while (!self->stopping && self->failure == PTK_OK && self->loaded < self->count) {
-        if (self->loaded - self->taken >= SLOTS - 1) {
+        if (self->loaded - self->taken >= AHEAD) {
             pthread_cond_wait(&self->changed, &self->lock);
             continue;
         }

@@ -16,7 +16,7 @@ typedef struct ptk_batch_source {
 
 /* Loads the batches `first` to `end` - 1, in order. */
 ptk_status ptk_prefetcher_start(ptk_batch_source source, int64_t first, int64_t end, ptk_prefetcher **out);
-/* The batch is the caller's until the next call. A failure to load appears here, when that batch's turn comes. */
+/* The last two batches are the caller's. A failure to load appears here, when that batch's turn comes. */
 ptk_status ptk_prefetcher_next(ptk_prefetcher *prefetcher, void **batch);
 /* At any time. Accepts NULL. */
 void ptk_prefetcher_stop(ptk_prefetcher *prefetcher);

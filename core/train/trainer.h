@@ -1,38 +1,11 @@
 /* The training loop, for any model: steps, validation, the log and checkpoints. */
 #pragma once
 
-#include "graph/parameters.h"
 #include "train/recipe.h"
 #include "train/run.h"
+#include "train/trainable.h"
 
 #include <stdatomic.h>
-
-enum { PTK_MAX_LOSS_TERMS = 16 };
-
-/* Each term is a sum over the batch, divided by a count or by 1 if that is 0. The loss is the sum of the terms. */
-typedef struct ptk_loss {
-    double terms[PTK_MAX_LOSS_TERMS], counts[PTK_MAX_LOSS_TERMS];
-    int64_t size; /* of the batch, in the model's unit */
-} ptk_loss;
-
-double ptk_loss_total(const ptk_loss *loss);
-
-/* What the trainer needs of a model and its data. */
-typedef struct ptk_trainable {
-    void *self;
-    ptk_queue *queue;
-    ptk_parameters *parameters;
-    const json_t *metadata;        /* strings, stored with the weights */
-    const char *const *term_names; /* ended by NULL */
-    const char *size_name;
-    int64_t training_samples, validation_samples;
-
-    /* Fills *batch, which is NULL or an earlier batch to reuse. Each of the two splits is read by one other thread. */
-    ptk_status (*load)(void *self, bool validation, const int64_t *samples, int64_t count, void **batch);
-    void (*release)(void *batch);
-    /* With `training`, it also leaves the gradients in the parameters. */
-    ptk_status (*evaluate)(void *self, const void *batch, bool training, ptk_loss *loss);
-} ptk_trainable;
 
 typedef struct ptk_training_observer {
     void *self;

@@ -111,8 +111,8 @@ static ptk_status read_tensor(const ptk_safetensors *file, const char *prefix, c
     return PTK_OK;
 }
 
-ptk_status ptk_weights_load(const ptk_safetensors *file, const ptk_parameters *parameters, ptk_queue *queue,
-                            ptk_buffer *flat, const char *prefix)
+ptk_status ptk_weights_load(const ptk_safetensors *file, ptk_parameters *parameters, ptk_queue *queue, ptk_buffer *flat,
+                            const char *prefix)
 {
     const int64_t count = flat == parameters->values ? parameters->total_floats : parameters->trainable_floats;
     float *values;
@@ -121,6 +121,7 @@ ptk_status ptk_weights_load(const ptk_safetensors *file, const ptk_parameters *p
     for (int p = 0; p < parameters->count && status == PTK_OK; p++)
         if (holds(parameters, flat, &parameters->list[p]))
             status = read_tensor(file, prefix, &parameters->list[p], values);
+    parameters->rounded_is_current = false;
     if (status == PTK_OK)
         status = ptk_upload(queue, (ptk_view){flat, 0}, values, (size_t)count * sizeof(float));
     free(values);
@@ -133,7 +134,7 @@ ptk_status ptk_weights_check_format(const ptk_safetensors *file)
     return version ? ptk_check_format(ptk_safetensors_path(file), strtoll(version, NULL, 10)) : PTK_OK;
 }
 
-ptk_status ptk_weights_load_model(const ptk_safetensors *file, const ptk_parameters *parameters, ptk_queue *queue)
+ptk_status ptk_weights_load_model(const ptk_safetensors *file, ptk_parameters *parameters, ptk_queue *queue)
 {
     const char *path = ptk_safetensors_path(file);
     /* What is not a weight has a slash in its name. */

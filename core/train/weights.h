@@ -29,10 +29,10 @@ ptk_status ptk_tensor_list_add(ptk_tensor_list *list, const ptk_shape *shape, vo
 ptk_status ptk_weights_collect(ptk_tensor_list *list, const ptk_parameters *parameters, ptk_queue *queue,
                                ptk_buffer *flat, const char *prefix);
 /* The reverse. It fails, and leaves `flat` alone, if a tensor is missing, of another shape, or not finite. */
-ptk_status ptk_weights_load(const ptk_safetensors *file, const ptk_parameters *parameters, ptk_queue *queue,
-                            ptk_buffer *flat, const char *prefix);
+ptk_status ptk_weights_load(const ptk_safetensors *file, ptk_parameters *parameters, ptk_queue *queue, ptk_buffer *flat,
+                            const char *prefix);
 /* Loads the parameters' values, and also checks that the file has no other weights. */
-ptk_status ptk_weights_load_model(const ptk_safetensors *file, const ptk_parameters *parameters, ptk_queue *queue);
+ptk_status ptk_weights_load_model(const ptk_safetensors *file, ptk_parameters *parameters, ptk_queue *queue);
 
 /* The first float32 tensor with a value that is not finite, or NULL. */
 const ptk_stored_tensor *ptk_find_non_finite(const ptk_stored_tensor *tensors, int count);

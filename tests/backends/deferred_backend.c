@@ -1,44 +1,16 @@
 #include "deferred_backend.h"
 
 #include "backends/cpu/backend.h"
+#include "backlog.h"
+#include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "hal/backend.h"
+#include "ops/kernels.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-
-/* The point at which a queue has finished `count` commands. Without a queue it counts as passed. */
-typedef struct milestone {
-    struct backlog *backlog;
-    uint64_t count;
-} milestone;
-
-typedef struct stamp {
-    milestone recorded_at;
-    double seconds;
-    struct stamp *older;
-} stamp;
-
-typedef enum command_kind { COPY, FILL, LAUNCH, RECORD, WAIT } command_kind;
-
-typedef struct command {
-    struct command *next;
-    command_kind kind;
-    ptk_view views[PTK_MAX_KERNEL_BUFFERS];
-    size_t bytes;             /* COPY and FILL */
-    ptk_kernel_launch launch; /* LAUNCH; it points at `views` and `args` */
-    stamp *stamp;             /* RECORD */
-    milestone awaited;        /* WAIT */
-    max_align_t args[];
-} command;
-
-typedef struct backlog {
-    command *first, *last;
-    uint64_t enqueued, finished;
-    struct backlog *older;
-} backlog;
 
 /* Backlogs and stamps stay until the device closes, since pending work may refer to them after they are destroyed. */
 typedef struct deferred {
@@ -47,6 +19,8 @@ typedef struct deferred {
     pthread_mutex_t lock; /* guards every backlog and stamp: waiting for one queue runs the work of others */
     backlog *backlogs;
     stamp *stamps;
+    deferred_controls controls;
+    bool is_broken;
 } deferred;
 
 static void device_close(ptk_device *device)
@@ -81,6 +55,8 @@ static ptk_status device_open(ptk_device *device, const ptk_device_options *opti
     }
     device->info = self->cpu->info;
     device->info.backend = device->backend->name;
+    device->info.is_accelerator = true;
+    self->controls.info = &device->info;
     return PTK_OK;
 }
 
@@ -96,50 +72,66 @@ static void unlock(deferred *self)
     pthread_mutex_unlock(&self->lock);
 }
 
+deferred_controls *deferred_controls_of(const ptk_device *device)
+{
+    return &((deferred *)device->native)->controls;
+}
+
+static uint64_t free_bytes(ptk_device *device)
+{
+    deferred *self = lock(device);
+    const uint64_t bytes = device->info.memory_bytes - self->controls.used_bytes;
+    unlock(self);
+    return bytes;
+}
+
+static size_t device_bytes(const ptk_buffer *buffer)
+{
+    return buffer->kind == PTK_MEMORY_DEVICE ? buffer->bytes : 0;
+}
+
 static ptk_status allocate(ptk_buffer *buffer)
 {
+    if (device_bytes(buffer) > free_bytes(buffer->device))
+        return ptk_fail(PTK_ERR_MEMORY, "the device has no room for %zu bytes. Use a smaller batch", buffer->bytes);
     PTK_TRY(ptk_backend_cpu.allocate(buffer));
     memset(buffer->native, 0xff, buffer->bytes);
+    deferred *self = lock(buffer->device);
+    self->controls.used_bytes += device_bytes(buffer);
+    unlock(self);
     return PTK_OK;
 }
 
-static bool is_in_use(const deferred *self, const ptk_buffer *buffer)
+static void abort_if(bool is_in_use, const char *what)
 {
-    for (const backlog *queue = self->backlogs; queue; queue = queue->older)
-        for (const command *pending = queue->first; pending; pending = pending->next)
-            for (int v = 0; v < PTK_MAX_KERNEL_BUFFERS; v++)
-                if (pending->views[v].buffer == buffer)
-                    return true;
-    return false;
+    if (!is_in_use)
+        return;
+    fprintf(stderr, "a %s was released while pending work uses it. Wait for its queue first\n", what);
+    abort();
 }
 
 static void release(ptk_buffer *buffer)
 {
     deferred *self = lock(buffer->device);
-    if (is_in_use(self, buffer)) {
-        fprintf(stderr, "a buffer of %zu bytes was released while pending work uses it. Wait for its queue first\n",
-                buffer->bytes);
-        abort();
-    }
+    abort_if(backlogs_use(self->backlogs, buffer), "buffer");
+    self->controls.used_bytes -= device_bytes(buffer);
     unlock(self);
     ptk_backend_cpu.release(buffer);
 }
 
-/* Appends a copy of `wanted`, and of the kernel arguments it points at, to a backlog that the caller has locked. */
+static ptk_status refuse_while_recording(void)
+{
+    return ptk_fail(PTK_ERR_ARGUMENT, "a queue that records takes only launches, fills and copies within the device");
+}
+
 static ptk_status append(backlog *queue, const command *wanted)
 {
-    const size_t args_size = wanted->launch.args_size;
-    command *kept = ptk_allocate(1, sizeof *kept + args_size);
-    if (!kept)
-        return PTK_ERR_MEMORY;
-    *kept = *wanted;
-    kept->launch.buffers = kept->views;
-    if (args_size)
-        kept->launch.args = memcpy(kept->args, wanted->launch.args, args_size);
-    *(queue->first ? &queue->last->next : &queue->first) = kept;
-    queue->last = kept;
-    queue->enqueued++;
-    return PTK_OK;
+    if (!queue->recorded)
+        return backlog_append(queue, wanted);
+    bool stays_on_device = wanted->kind != RECORD && wanted->kind != WAIT;
+    for (int v = 0; v < PTK_MAX_KERNEL_BUFFERS; v++)
+        stays_on_device &= !wanted->views[v].buffer || wanted->views[v].buffer->kind == PTK_MEMORY_DEVICE;
+    return stays_on_device ? backlog_append(queue->recorded, wanted) : refuse_while_recording();
 }
 
 static ptk_status enqueue(ptk_queue *queue, const command *wanted)
@@ -150,7 +142,16 @@ static ptk_status enqueue(ptk_queue *queue, const command *wanted)
     return status;
 }
 
-static ptk_status execute(const deferred *self, const command *due)
+static void count_launch(deferred *self, const ptk_kernel_launch *launch)
+{
+    deferred_controls *controls = &self->controls;
+    const bool is_product =
+        launch->kernel == PTK_KERNEL_linear_forward || launch->kernel == PTK_KERNEL_linear_backward_input;
+    controls->launches_on_rounded_weights += is_product && launch->buffers[launch->buffer_count - 1].buffer;
+    self->is_broken = ++controls->launches == controls->failing_launch;
+}
+
+static ptk_status execute(deferred *self, const command *due)
 {
     switch (due->kind) {
     case COPY:
@@ -158,6 +159,7 @@ static ptk_status execute(const deferred *self, const command *due)
     case FILL:
         return ptk_backend_cpu.fill_zero(self->cpu_queue, due->views[0], due->bytes);
     case LAUNCH:
+        count_launch(self, &due->launch);
         return ptk_backend_cpu.launch(self->cpu_queue, &due->launch);
     case RECORD:
         due->stamp->seconds = ptk_seconds();
@@ -168,34 +170,25 @@ static ptk_status execute(const deferred *self, const command *due)
     return PTK_OK;
 }
 
-static bool has_passed(milestone point)
-{
-    return !point.backlog || point.backlog->finished >= point.count;
-}
-
-static milestone end_of(backlog *queue)
-{
-    return (milestone){queue, queue->enqueued};
-}
-
 /* Runs what `goal` depends on and nothing else. It goes on after a failure, so that no buffer stays in use. */
-static ptk_status advance_to(const deferred *self, milestone goal)
+static ptk_status advance_to(deferred *self, milestone goal)
 {
     ptk_status outcome = PTK_OK;
-    while (!has_passed(goal)) {
-        backlog *queue = goal.backlog;
-        /* A wait refers to work that was enqueued before it, so this chain ends. */
-        while (!has_passed(queue->first->awaited))
-            queue = queue->first->awaited.backlog;
-        command *due = queue->first;
-        const ptk_status status = execute(self, due);
+    while (!milestone_has_passed(goal)) {
+        backlog *queue = milestone_blocker(goal);
+        const ptk_status status = self->is_broken ? PTK_OK : execute(self, queue->first);
         if (status != PTK_OK)
             outcome = status;
-        queue->first = due->next;
-        queue->finished++;
-        free(due);
+        backlog_pop(queue);
     }
+    self->controls.least_backlog = ptk_min(self->controls.least_backlog, backlogs_count_launches(self->backlogs));
     return outcome;
+}
+
+static ptk_status wait_for(deferred *self, milestone goal)
+{
+    PTK_TRY(advance_to(self, goal));
+    return self->is_broken ? ptk_fail(PTK_ERR_DEVICE, "the device has failed") : PTK_OK;
 }
 
 static ptk_status copy(ptk_queue *queue, ptk_view to, ptk_view from, size_t bytes)
@@ -229,14 +222,17 @@ static ptk_status queue_create(ptk_queue *queue)
 static ptk_status queue_sync(ptk_queue *queue)
 {
     deferred *self = lock(queue->device);
-    const ptk_status status = advance_to(self, end_of(queue->native));
+    backlog *own = queue->native;
+    const ptk_status status = own->recorded ? refuse_while_recording() : wait_for(self, backlog_end(own));
     unlock(self);
     return status;
 }
 
 static void queue_destroy(ptk_queue *queue)
 {
-    (void)queue_sync(queue);
+    deferred *self = lock(queue->device);
+    (void)advance_to(self, backlog_end(queue->native));
+    unlock(self);
 }
 
 static ptk_status queue_wait(ptk_queue *queue, ptk_queue_event *event)
@@ -269,7 +265,7 @@ static ptk_status event_record(ptk_queue_event *event, ptk_queue *queue)
     stamp *recorded = event->native;
     deferred *self = lock(queue->device);
     const ptk_status status = append(queue->native, &(command){.kind = RECORD, .stamp = recorded});
-    recorded->recorded_at = end_of(queue->native);
+    recorded->recorded_at = backlog_end(queue->native);
     unlock(self);
     return status;
 }
@@ -278,7 +274,7 @@ static ptk_status event_sync(ptk_queue_event *event)
 {
     const stamp *awaited = event->native;
     deferred *self = lock(event->device);
-    const ptk_status status = advance_to(self, awaited->recorded_at);
+    const ptk_status status = wait_for(self, awaited->recorded_at);
     unlock(self);
     return status;
 }
@@ -287,17 +283,69 @@ static ptk_status event_elapsed(ptk_queue_event *start, ptk_queue_event *stop, d
 {
     const stamp *from = start->native, *to = stop->native;
     deferred *self = lock(start->device);
-    const bool passed = has_passed(from->recorded_at) && has_passed(to->recorded_at);
+    const bool passed = milestone_has_passed(from->recorded_at) && milestone_has_passed(to->recorded_at);
     *seconds = to->seconds - from->seconds;
     unlock(self);
     return passed ? PTK_OK
                   : ptk_fail(PTK_ERR_ARGUMENT, "an event has not passed yet. Wait for both before timing them");
 }
 
+typedef struct tape {
+    backlog commands; /* first, so that the queue can point at it */
+    milestone last_replay;
+} tape;
+
+static ptk_status recording_begin(ptk_queue *queue)
+{
+    backlog *own = queue->native;
+    tape *blank;
+    if (own->recorded)
+        return refuse_while_recording();
+    PTK_TRY(PTK_ALLOCATE(blank, 1));
+    own->recorded = &blank->commands;
+    return PTK_OK;
+}
+
+static ptk_status recording_end(ptk_recording *recording)
+{
+    deferred *self = lock(recording->queue->device);
+    backlog *own = recording->queue->native;
+    recording->native = own->recorded;
+    own->recorded = NULL;
+    self->controls.recordings++;
+    unlock(self);
+    return PTK_OK;
+}
+
+static ptk_status recording_replay(ptk_recording *recording)
+{
+    deferred *self = lock(recording->queue->device);
+    tape *played = recording->native;
+    ptk_status status = PTK_OK;
+    for (const command *next = played->commands.first; next && status == PTK_OK; next = next->next)
+        status = append(recording->queue->native, next);
+    played->last_replay = backlog_end(recording->queue->native);
+    self->controls.replays++;
+    unlock(self);
+    return status;
+}
+
+static void recording_destroy(ptk_recording *recording)
+{
+    deferred *self = lock(recording->queue->device);
+    tape *spent = recording->native;
+    abort_if(!milestone_has_passed(spent->last_replay), "recording");
+    unlock(self);
+    while (spent->commands.first)
+        backlog_pop(&spent->commands);
+    free(spent);
+}
+
 const ptk_backend ptk_backend_deferred = {
     .name = "deferred",
     .device_open = device_open,
     .device_close = device_close,
+    .free_bytes = free_bytes,
     .allocate = allocate,
     .release = release,
     .copy = copy,
@@ -312,4 +360,8 @@ const ptk_backend ptk_backend_deferred = {
     .event_sync = event_sync,
     .event_elapsed = event_elapsed,
     .launch = launch,
+    .recording_begin = recording_begin,
+    .recording_end = recording_end,
+    .recording_replay = recording_replay,
+    .recording_destroy = recording_destroy,
 };

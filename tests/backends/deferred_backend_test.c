@@ -111,6 +111,37 @@ static void releasing_a_buffer_that_pending_work_uses_aborts(void **state)
     assert_release_aborts(f->x);
 }
 
+static void a_recording_runs_only_when_it_is_replayed_and_refuses_the_host(void **state)
+{
+    const hal_fixture *f = *state;
+    ptk_recording *recording;
+    assert_ok(ptk_recording_begin(f->queue));
+    assert_ok(add_array(f->queue, f->y, f->x));
+    assert_fails(ptk_copy(f->queue, f->x, f->pinned, ARRAY_BYTES), PTK_ERR_ARGUMENT, "takes only launches");
+    assert_fails(ptk_queue_event_record(f->event, f->queue), PTK_ERR_ARGUMENT, "takes only launches");
+    assert_fails(ptk_queue_sync(f->queue), PTK_ERR_ARGUMENT, "takes only launches");
+    assert_ok(ptk_recording_end(f->queue, &recording));
+    assert_device_array_is(f->queue, f->y, 0.0f);
+    assert_ok(ptk_recording_replay(recording));
+    assert_ok(ptk_recording_replay(recording));
+    assert_device_array_is(f->queue, f->y, 2.0f);
+    ptk_recording_destroy(recording);
+}
+
+static void a_wait_notes_how_many_launches_it_left(void **state)
+{
+    const hal_fixture *f = *state;
+    deferred_controls *controls = deferred_controls_of(f->device);
+    controls->least_backlog = INT64_MAX;
+    assert_ok(add_array(f->queue, f->y, f->x));
+    assert_ok(ptk_queue_event_record(f->event, f->queue));
+    assert_ok(add_array(f->queue, f->y, f->x));
+    assert_ok(ptk_queue_event_sync(f->event));
+    assert_int_equal(controls->least_backlog, 1);
+    assert_ok(ptk_queue_sync(f->queue));
+    assert_int_equal(controls->least_backlog, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +152,8 @@ int main(void)
         HAL_TEST(a_wait_runs_the_other_queue_no_sooner_and_no_further_than_it_must, &ptk_backend_deferred),
         HAL_TEST(events_cannot_be_timed_before_they_have_passed, &ptk_backend_deferred),
         HAL_TEST(releasing_a_buffer_that_pending_work_uses_aborts, &ptk_backend_deferred),
+        HAL_TEST(a_recording_runs_only_when_it_is_replayed_and_refuses_the_host, &ptk_backend_deferred),
+        HAL_TEST(a_wait_notes_how_many_launches_it_left, &ptk_backend_deferred),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

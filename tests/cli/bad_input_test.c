@@ -24,7 +24,7 @@ static void bad_usage(void **state)
         {TRAIN " --out run --preset huge", "no preset 'huge'"},
         {TRAIN " --out run --split valid", "valid"},
         {TRAIN " --out run --force=yes", "--force takes no value"},
-        {TRAIN " --out run --dtype fp16", "fp32 or bf16"},
+        {TRAIN " --out run --dtype fp8", "fp32, bf16 or fp16"},
         {TRAIN " --out run --device gpu", "no device 'gpu'"},
         {"info --threads -1", "--threads"},
         {"info extra", "does not understand 'extra'"},

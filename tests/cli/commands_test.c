@@ -36,7 +36,7 @@ static void info_describes_the_device(void **state)
     (void)state;
     json_t *info = RUN_FOR_JSON("info --device cpu --threads=3");
     assert_int_equal(test_number(json_object_get(info, "device"), "threads"), 3);
-    assert_contains(RUN("info").out, json_string_value(json_object_get(info, "version")));
+    assert_contains(RUN("info --threads 1").out, json_string_value(json_object_get(info, "version")));
     json_decref(info);
 }
 

@@ -45,6 +45,16 @@ static bool set_limit(int resource, rlim_t value)
     return value == 0 || setrlimit(resource, &(struct rlimit){value, value}) == 0;
 }
 
+/* Left to itself, the program would take any GPU that it finds. */
+static const char *with_device(const char *command)
+{
+    const char *device = getenv("PTK_TEST_DEVICE"), *options = strchr(command, ' ');
+    if (!options || strstr(command, "--device"))
+        return command;
+    return test_text("%.*s --device %s%s", (int)(options - command), command, device && *device ? device : "cpu",
+                     options);
+}
+
 static _Noreturn void become_program(conditions under, const char *command, const stream streams[STREAMS])
 {
     char *words[MAX_WORDS + 1] = {PTK_PROGRAM, strtok(strdup(command), " ")};
@@ -105,7 +115,7 @@ outcome run_program(conditions under, const char *command)
     const pid_t child = fork();
     assert_true(child >= 0);
     if (child == 0)
-        become_program(under, command, streams);
+        become_program(under, with_device(command), streams);
     close(streams[OUT].writer);
     close(streams[ERR].writer);
     follow(child, under, streams);

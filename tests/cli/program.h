@@ -1,4 +1,5 @@
-/* Runs the real program in the current folder. A command is the words after `partikern`, between spaces. */
+/* Runs the real program in the current folder. A command is the words after `partikern`, between spaces.
+ * Unless it names a device, it runs on that of PTK_TEST_DEVICE, which is cpu by default. */
 #pragma once
 
 #include "test_runs.h"

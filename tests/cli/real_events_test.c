@@ -29,12 +29,12 @@ static void assert_inspects(const char *kind)
 }
 
 /* Each batch holds both events, so the losses of all steps compare. */
-static void assert_learns_and_infers(const char *kind, const char *preset, int steps)
+static void assert_learns_and_infers(const char *kind, const char *preset, int steps, const char *dtype)
 {
-    assert_succeeds("train mlpf --data %s --preset %s --batch 2 --steps %d --out run " SMALL_MODEL, kind, preset,
-                    steps);
+    assert_succeeds("train mlpf --data %s --preset %s --batch 2 --steps %d --dtype %s --out run --force " SMALL_MODEL,
+                    kind, preset, steps, dtype);
     assert_true(test_logged("run", steps, "loss") < test_logged("run", 1, "loss"));
-    json_t *summary = RUN_FOR_JSON("infer --model run --data %s --out particles.csv", kind);
+    json_t *summary = RUN_FOR_JSON("infer --model run --data %s --dtype %s --out particles.csv --force", kind, dtype);
     const particle_list particles = read_particles("particles.csv");
     assert_true(test_number(summary, "events") == 2 && test_number(summary, "particles") == particles.count);
     for (const ptk_particle *p = particles.items; p < particles.items + particles.count; p++)
@@ -48,7 +48,7 @@ static void tracks_and_clusters(void **state)
     (void)state;
     link_events("pf");
     assert_inspects("pf");
-    assert_learns_and_infers("pf", "clic", 30);
+    assert_learns_and_infers("pf", "clic", 30, "fp32");
     assert_succeeds("infer --model run --data pf --split test --out particles.safetensors");
     assert_same_particles("particles.csv", "particles.safetensors", 0);
 }
@@ -59,12 +59,40 @@ static void hits(void **state)
     link_events("hits");
     link_events("pf");
     assert_inspects("hits");
-    assert_learns_and_infers("hits", "clic-gnn", 2);
+    assert_learns_and_infers("hits", "clic-gnn", 2, "fp32");
     assert_refused("run does not fit pf", "infer --model run --data pf --out other.csv");
+}
+
+static float find_largest_feature(const char *kind)
+{
+    ptk_safetensors *copy;
+    assert_ok(ptk_safetensors_open(test_shared_path(test_text("data/mlpf/cld_2events_%s.safetensors", kind)), &copy));
+    const ptk_stored_tensor *x = ptk_safetensors_find(copy, "0.X");
+    float largest = 0;
+    for (int64_t i = 0; i < ptk_stored_count(x); i++)
+        largest = fmaxf(largest, fabsf(((const float *)x->data)[i]));
+    ptk_safetensors_close(copy);
+    return largest;
+}
+
+/* Decoding hides what is not finite, so the loss is the witness: it must also be close to that in fp32. */
+static void fp16_stays_finite_on_hits_beyond_its_range(void **state)
+{
+    (void)state;
+    assert_true(find_largest_feature("hits") > 65504);
+    link_events("hits");
+    for (const char *const *preset = (const char *const[]){"hits", "clic-gnn", NULL}; *preset; preset++) {
+        assert_succeeds("train mlpf --data hits --preset %s --batch 2 --steps 1 --out fp32 --force " SMALL_MODEL,
+                        *preset);
+        assert_learns_and_infers("hits", *preset, 2, "fp16");
+        assert_near(test_logged("run", 1, "loss") / test_logged("fp32", 1, "loss"), 1, 1e-2);
+        assert_int_equal(test_logged("run", 2, "skipped_steps"), 0);
+    }
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {WORKSPACE_TEST(tracks_and_clusters), WORKSPACE_TEST(hits)};
+    const struct CMUnitTest tests[] = {WORKSPACE_TEST(tracks_and_clusters), WORKSPACE_TEST(hits),
+                                       WORKSPACE_TEST(fp16_stays_finite_on_hits_beyond_its_range)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 /* Reverse mode and the memory plan, on random graphs of smooth operators. */
 #include "backends/cpu/backend.h"
 #include "base/random.h"
+#include "deferred_backend.h"
 #include "graph/plan.h"
 #include "hal/backend.h"
 #include "ops/gate/gate.h"
@@ -142,11 +143,18 @@ static void gradients_match_finite_differences_and_repeat(void **state)
     }
 }
 
+static size_t measure(const network *n)
+{
+    size_t bytes;
+    assert_ok(ptk_plan_measure(&n->graph, n->tensors[n->count - 1], ptk_queue_device(n->queue), &bytes));
+    return bytes;
+}
+
 static size_t measure_chain(ptk_queue *queue, int nodes, bool training)
 {
     network n = {.queue = queue};
     build(&n, 0, nodes, add_next_in_chain, training);
-    const size_t bytes = ptk_plan_bytes(n.plan);
+    const size_t bytes = measure(&n);
     release(&n);
     return bytes;
 }
@@ -157,20 +165,74 @@ static void only_training_needs_memory_that_grows_with_depth(void **state)
     assert_true(measure_chain(*state, MAX_NODES, true) > measure_chain(*state, 4, true));
 }
 
-static void a_run_takes_its_inputs_before_the_host_changes_them(void **state)
+static void only_the_rows_of_a_kept_tensor_can_be_read(void **state)
 {
     network n = {.queue = *state};
+    float got[ROWS * COLS];
     build(&n, 0, 3, add_next_in_chain, false);
-    float want[ROWS * COLS], got[ROWS * COLS];
-    run(&n);
-    assert_ok(ptk_plan_read(n.plan, n.tensors[3], ROWS, want));
-    assert_ok(ptk_plan_run(n.plan, NULL));
-    assert_ok(ptk_plan_await_inputs(n.plan));
-    *(float *)ptk_plan_input(n.plan, n.tensors[0]) = NAN;
-    assert_ok(ptk_plan_read(n.plan, n.tensors[3], ROWS, got));
-    assert_memory_equal(got, want, sizeof want);
     assert_fails(ptk_plan_read(n.plan, n.tensors[2], ROWS, got), PTK_ERR_ARGUMENT, "not kept");
     assert_fails(ptk_plan_read(n.plan, n.tensors[3], ROWS + 1, got), PTK_ERR_ARGUMENT, "fewer rows");
+    release(&n);
+}
+
+static void enqueue_with_input(const network *n, int value, ptk_staging *result)
+{
+    assert_ok(ptk_plan_open_inputs(n->plan));
+    float *x = ptk_plan_input(n->plan, n->tensors[0]);
+    for (int i = 0; i < ROWS * COLS; i++)
+        x[i] = (float)(value + i);
+    assert_ok(ptk_plan_run(n->plan, NULL));
+    assert_ok(ptk_plan_fetch(n->plan, n->tensors[n->count - 1], ROWS, result));
+}
+
+/* The fourth run's inputs wait for the second's upload, which must neither wait for the first run nor spoil it. */
+static void uploads_overlap_the_run_before_and_each_run_gets_its_own_inputs(void **state)
+{
+    enum { RUNS = 6 };
+    const deferred_controls *controls = deferred_controls_of(ptk_queue_device(*state));
+    network n = {.queue = *state};
+    ptk_staging results[RUNS] = {0}, alone = {0};
+    build(&n, 0, 3, add_next_in_chain, false);
+    const int64_t launches = controls->launches;
+    for (int r = 0; r < RUNS; r++) {
+        enqueue_with_input(&n, r, &results[r]);
+        assert_int_equal(controls->launches > launches, r >= 4);
+    }
+    for (int r = 0; r < RUNS; r++) {
+        enqueue_with_input(&n, r, &alone);
+        assert_ok(ptk_staging_await(&alone));
+        assert_memory_equal(ptk_staging_host(&results[r]), ptk_staging_host(&alone), sizeof(float[ROWS * COLS]));
+        ptk_staging_release(&results[r]);
+    }
+    ptk_staging_release(&alone);
+    release(&n);
+}
+
+static void later_runs_replay_unless_they_are_profiled(void **state)
+{
+    const deferred_controls *controls = deferred_controls_of(ptk_queue_device(*state)), before = *controls;
+    network n = {.queue = *state};
+    build(&n, 1, 9, add_any_node, true);
+    const double eager = run(&n);
+    assert_int_equal(controls->recordings, before.recordings);
+    assert_true(run(&n) == eager && run(&n) == eager);
+    ptk_profile profile = {0};
+    assert_ok(ptk_plan_run(n.plan, &profile));
+    assert_true(profile.count > 0);
+    assert_int_equal(controls->recordings, before.recordings + 1);
+    assert_int_equal(controls->replays, before.replays + 2);
+    release(&n);
+}
+
+static void a_plan_takes_the_memory_that_was_measured(void **state)
+{
+    const deferred_controls *controls = deferred_controls_of(ptk_queue_device(*state));
+    network n = {.queue = *state};
+    build(&n, 1, 9, add_any_node, true);
+    const uint64_t with_plan = controls->used_bytes;
+    ptk_plan_destroy(n.plan);
+    n.plan = NULL;
+    assert_int_equal(with_plan - controls->used_bytes, measure(&n));
     release(&n);
 }
 
@@ -203,7 +265,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_match_finite_differences_and_repeat),
         cmocka_unit_test(only_training_needs_memory_that_grows_with_depth),
-        cmocka_unit_test(a_run_takes_its_inputs_before_the_host_changes_them),
+        cmocka_unit_test(only_the_rows_of_a_kept_tensor_can_be_read),
+        cmocka_unit_test(uploads_overlap_the_run_before_and_each_run_gets_its_own_inputs),
+        cmocka_unit_test(later_runs_replay_unless_they_are_profiled),
+        cmocka_unit_test(a_plan_takes_the_memory_that_was_measured),
         cmocka_unit_test(a_step_allocates_no_device_memory),
     };
     return cmocka_run_group_tests(tests, test_queue_set_up, test_queue_tear_down);

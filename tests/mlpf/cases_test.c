@@ -36,6 +36,7 @@ static void assert_passes(const char *path)
         if (isa->runs_here()) {
             assert_ok(verify(path, isa->name, "fp32"));
             assert_ok(verify(path, isa->name, "bf16"));
+            assert_ok(verify(path, isa->name, "fp16"));
         }
     }
 }

@@ -1,70 +1,38 @@
 /* Whole runs on toy events. */
 #include "backends/cpu/backend.h"
 #include "deferred_backend.h"
-#include "mlpf/training.h"
 #include "test_model.h"
 #include "test_queue.h"
 #include "test_runs.h"
-
-static void refuse_note(void *self, const char *text)
-{
-    (void)self;
-    test_fail("a new run has nothing to note, but said: %s", text);
-}
-
-static void count_step(void *steps, const json_t *line)
-{
-    assert_int_equal(test_number(line, "step"), ++*(int *)steps);
-}
-
-/* Returns the run's folder. */
-static const char *train_on(const ptk_backend *backend, const char *members)
-{
-    ptk_queue *queue = test_queue_open(backend);
-    json_t *settings = test_settings(members);
-    const ptk_mlpf_training_request request = {.data = "toy:clic", .preset = "tiny", .settings = settings};
-    ptk_mlpf_training training;
-    assert_ok(ptk_mlpf_training_open(&training, &request, ptk_queue_device(queue)));
-    int steps = 0;
-    const ptk_training_job job = {
-        .folder = test_scratch_folder(),
-        .description = training.description,
-        .recipe = &training.recipe,
-        .stop_at = -1,
-        .observer = {&steps, refuse_note, count_step, NULL},
-    };
-    assert_ok(ptk_train(&training.trainable, &job, &(ptk_training_result){0}));
-    assert_int_equal(steps, training.recipe.num_steps);
-    ptk_mlpf_training_close(&training);
-    json_decref(settings);
-    test_queue_close(queue);
-    return job.folder;
-}
+#include "toy_run.h"
 
 static void a_lazy_device_trains_as_the_cpu_does(void **state)
 {
     (void)state;
-    for (int n = 0; n < TEST_NETWORKS; n++) {
-        const char *settings =
-            test_text("%s, 'optimizer': '%s', 'dtype': '%s', 'embedding_dim': 16, 'width': 16, 'bin_size': 16, "
-                      "'num_steps': 6, 'batch_size': 2, 'val_freq': 3, 'nvalid': 3, 'pad_to_multiple_elements': 32",
-                      test_networks[n], ptk_optimiser_names[n % 3], n % 2 ? "bf16" : "fp32");
-        assert_same_run(train_on(&ptk_backend_deferred, settings), train_on(&ptk_backend_cpu, settings));
+    for (int n = 0; n < 3 * 3; n++) {
+        const char *settings = test_text(
+            "%s, 'optimizer': '%s', 'dtype': '%s', 'embedding_dim': 16, 'width': 16, 'bin_size': 16, "
+            "'num_steps': 6, 'batch_size': 2, 'val_freq': 3, 'nvalid': 3, 'pad_to_multiple_elements': 32",
+            test_networks[n % TEST_NETWORKS], ptk_optimiser_names[n % 3], ptk_mlpf_dtype_names[(n + n / 3) % 3]);
+        assert_same_run(toy_train_on(&ptk_backend_deferred, settings), toy_train_on(&ptk_backend_cpu, settings));
     }
 }
 
 #define FIFTY_STEPS "'num_steps': 50, 'batch_size': 2, 'nvalid': 16"
-static const double BF16_LIMIT = 0.03;
+static const double ROUNDING_LIMIT = 0.03;
 
-static void a_transformer_in_bf16_follows_fp32_for_50_steps(void **state)
+static void a_transformer_in_16_bits_follows_fp32_for_50_steps(void **state)
 {
     (void)state;
-    const char *fp32 = train_on(&ptk_backend_cpu, FIFTY_STEPS);
-    const char *bf16 = train_on(&ptk_backend_cpu, FIFTY_STEPS ", 'dtype': 'bf16'");
+    const char *fp32 = toy_train_on(&ptk_backend_cpu, FIFTY_STEPS);
     assert_true(test_logged(fp32, 50, "val_loss") < test_logged(fp32, 1, "loss") / 2);
-    assert_true(test_logged(bf16, 1, "loss") != test_logged(fp32, 1, "loss"));
-    assert_near(test_logged(bf16, 50, "loss") / test_logged(fp32, 50, "loss"), 1, BF16_LIMIT);
-    assert_near(test_logged(bf16, 50, "val_loss") / test_logged(fp32, 50, "val_loss"), 1, BF16_LIMIT);
+    for (int type = PTK_BF16; type <= PTK_F16; type++) {
+        const char *run =
+            toy_train_on(&ptk_backend_cpu, test_text(FIFTY_STEPS ", 'dtype': '%s'", ptk_mlpf_dtype_names[type]));
+        assert_true(test_logged(run, 1, "loss") != test_logged(fp32, 1, "loss"));
+        assert_near(test_logged(run, 50, "loss") / test_logged(fp32, 50, "loss"), 1, ROUNDING_LIMIT);
+        assert_near(test_logged(run, 50, "val_loss") / test_logged(fp32, 50, "val_loss"), 1, ROUNDING_LIMIT);
+    }
 }
 
 /* Of the run's weights, on the events that it validates on. */
@@ -92,19 +60,23 @@ static double loss_in_fp32(const char *run, ptk_device *device)
 
 /* The graph network's early training is chaotic: in fp32 alone, a change in the sixth digit of the rate moves the loss
  * of step 50 by percents. So the two precisions are compared at the same weights, not along two runs. */
-static void a_graph_network_learns_in_bf16_and_has_the_same_loss_in_fp32(void **state)
+static void a_graph_network_learns_in_16_bits_and_has_the_same_loss_in_fp32(void **state)
 {
-    const char *run = train_on(&ptk_backend_cpu, FIFTY_STEPS ", 'dtype': 'bf16', 'conv_type': 'gnn_lsh'");
-    assert_true(test_logged(run, 50, "val_loss") < 0.75 * test_logged(run, 1, "loss"));
-    assert_near(test_logged(run, 50, "val_loss") / loss_in_fp32(run, ptk_queue_device(*state)), 1, BF16_LIMIT);
+    for (int type = PTK_BF16; type <= PTK_F16; type++) {
+        const char *run =
+            toy_train_on(&ptk_backend_cpu,
+                         test_text(FIFTY_STEPS ", 'dtype': '%s', 'conv_type': 'gnn_lsh'", ptk_mlpf_dtype_names[type]));
+        assert_true(test_logged(run, 50, "val_loss") < 0.75 * test_logged(run, 1, "loss"));
+        assert_near(test_logged(run, 50, "val_loss") / loss_in_fp32(run, ptk_queue_device(*state)), 1, ROUNDING_LIMIT);
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lazy_device_trains_as_the_cpu_does),
-        cmocka_unit_test(a_transformer_in_bf16_follows_fp32_for_50_steps),
-        cmocka_unit_test(a_graph_network_learns_in_bf16_and_has_the_same_loss_in_fp32),
+        cmocka_unit_test(a_transformer_in_16_bits_follows_fp32_for_50_steps),
+        cmocka_unit_test(a_graph_network_learns_in_16_bits_and_has_the_same_loss_in_fp32),
     };
     return cmocka_run_group_tests(tests, test_queue_set_up, test_queue_tear_down);
 }

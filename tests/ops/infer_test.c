@@ -42,7 +42,7 @@ static const misfit MISFITS[] = {
     {&ptk_op_segment_add, "below every tile", 2, 5, 3, "shared has 15 fp32 values, expected 18"},
     {&ptk_op_segment_pool, "below every tile", 2, 19, 2, "weights has 38 fp32 values, expected 40"},
     {&ptk_op_sgd, "below a vector", 1, CAPACITY, 2, "gradients has 40 fp32 values, expected 20"},
-    {&ptk_op_adamw, "below a vector", 2, 3, 1, "hyper has 3 fp32 values, expected 7"},
+    {&ptk_op_adamw, "below a vector", 2, 3, 1, "hyper has 3 fp32 values, expected 8"},
     {&ptk_op_lamb, "below a vector", 0, 0, 0, "offsets of the chunks or of the tensors are missing"},
     {&ptk_op_lamb, "below a vector", 3, 0, 0, "offsets of the chunks or of the tensors are missing"},
     {&ptk_op_mlpf_momentum, "CLIC's columns", 1, CAPACITY, 5, "x is too narrow"},

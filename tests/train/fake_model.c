@@ -1,6 +1,7 @@
 #include "fake_model.h"
 
 #include "base/memory.h"
+#include "train/optimiser.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,6 +12,7 @@ typedef struct fake_model {
     fake_run *run;
     ptk_parameters parameters;
     atomic_int stop;
+    ptk_loss losses[PTK_RUNS_IN_FLIGHT];
 } fake_model;
 
 typedef struct fake_batch {
@@ -42,9 +44,23 @@ static double fit(const fake_batch *batch, const float weights[WEIGHTS], float g
     return loss;
 }
 
-static ptk_status evaluate(void *self, const void *storage, bool training, ptk_loss *loss)
+static ptk_status scale_gradients(const fake_model *model, float gradients[WEIGHTS])
+{
+    const fake_run *run = model->run;
+    ptk_scaler scaler;
+    PTK_TRY(ptk_download(run->queue, &scaler, (ptk_view){model->parameters.scaler, 0}, sizeof scaler));
+    const float scale = scaler.state[PTK_SCALER_SCALE];
+    for (int w = 0; w < WEIGHTS; w++)
+        gradients[w] *= scale;
+    if (run->largest_scale > 0 && scale > run->largest_scale)
+        gradients[WEIGHTS - 1] = INFINITY;
+    return PTK_OK;
+}
+
+static ptk_status submit(void *self, const void *storage, bool training, int64_t turn)
 {
     fake_model *model = self;
+    ptk_loss *loss = &model->losses[turn % PTK_RUNS_IN_FLIGHT];
     fake_run *run = model->run;
     const fake_batch *batch = storage;
     const int64_t now = ++run->evaluations;
@@ -66,7 +82,15 @@ static ptk_status evaluate(void *self, const void *storage, bool training, ptk_l
     }
     for (int64_t s = 0; s < batch->count; s++)
         run->visits[batch->samples[s]]++;
+    if (model->parameters.scaler)
+        PTK_TRY(scale_gradients(model, gradients));
     return ptk_upload(run->queue, (ptk_view){model->parameters.gradients, 0}, gradients, sizeof gradients);
+}
+
+static ptk_status collect(void *self, int64_t turn, ptk_loss *loss)
+{
+    *loss = ((const fake_model *)self)->losses[turn % PTK_RUNS_IN_FLIGHT];
+    return PTK_OK;
 }
 
 static void keep_note(void *self, const char *text)
@@ -107,7 +131,7 @@ static void declare_weights(fake_model *model)
 
 ptk_status fake_train(fake_run *run, ptk_run_mode mode)
 {
-    fake_model model = {.run = run};
+    fake_model model = {.run = run, .parameters.precision = run->precision};
     declare_weights(&model);
     json_t *metadata = json_object(), *description = json_pack("{s:s, s:{}}", "workload", "fake", "settings");
     const ptk_trainable trainable = {
@@ -121,7 +145,8 @@ ptk_status fake_train(fake_run *run, ptk_run_mode mode)
         .validation_samples = FAKE_VALIDATION_SAMPLES,
         .load = load,
         .release = free,
-        .evaluate = evaluate,
+        .submit = submit,
+        .collect = collect,
     };
     const ptk_training_job job = {
         .folder = run->folder,

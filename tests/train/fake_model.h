@@ -12,9 +12,11 @@ typedef struct fake_run {
     const char *folder;
     ptk_recipe recipe;
     int64_t stop_at;
+    ptk_dtype precision; /* in fp16 the gradients are scaled */
 
-    /* Each names a call of evaluate, for training or validation, counted from 1. 0 is never. */
+    /* Each names a submitted batch, for training or validation, counted from 1. 0 is never. */
     int64_t signal_at, nan_loss_at, nan_gradient_at, bad_input_at;
+    float largest_scale;             /* if set, a larger loss scale makes the gradients overflow */
     const double *validation_losses; /* if set, the loss of each validation batch in turn */
 
     /* What has happened in all calls of fake_train. */

@@ -52,20 +52,23 @@ static void batches_come_in_order_in_bounded_memory(void **state)
     assert_fails(ptk_prefetcher_next(prefetcher, &(void *){NULL}), PTK_ERR_ARGUMENT, "no more batches");
     ptk_prefetcher_stop(prefetcher);
     assert_int_equal(from.loads, 300 - 7);
-    assert_int_equal(from.allocations, AHEAD + 1);
+    assert_int_equal(from.allocations, AHEAD + 2);
 }
 
-static void it_loads_a_few_ahead_and_leaves_the_batch_in_use_alone(void **state)
+static void it_loads_a_few_ahead_and_leaves_the_last_two_alone(void **state)
 {
     (void)state;
     for (int taken = 1; taken < 8; taken++) {
         source from = {.failing = -1};
         ptk_prefetcher *prefetcher = start(&from, 0, 100);
+        const int64_t *last = NULL;
         for (int number = 0; number < taken; number++) {
             const int64_t *batch = take(prefetcher);
             while (from.loads < number + 1 + AHEAD)
                 sched_yield();
             assert_int_equal(*batch, number);
+            assert_true(!last || *last == number - 1);
+            last = batch;
         }
         ptk_prefetcher_stop(prefetcher);
         assert_int_equal(from.loads, taken + AHEAD);
@@ -100,7 +103,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batches_come_in_order_in_bounded_memory),
-        cmocka_unit_test(it_loads_a_few_ahead_and_leaves_the_batch_in_use_alone),
+        cmocka_unit_test(it_loads_a_few_ahead_and_leaves_the_last_two_alone),
         cmocka_unit_test(a_failure_waits_for_its_turn_and_brings_its_message),
         cmocka_unit_test(it_can_stop_at_once),
     };

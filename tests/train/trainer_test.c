@@ -80,6 +80,17 @@ static void what_is_not_finite_stops_the_run_and_is_never_saved(void **state)
     }
 }
 
+static void bad_input_right_after_a_loss_that_is_not_finite_saves_nothing(void **state)
+{
+    fake_run run = fake_run_on(*state);
+    run.nan_loss_at = 8;
+    run.bad_input_at = 9;
+    assert_fails(fake_train(&run, PTK_RUN_NEW), PTK_ERR_NUMERIC, "the loss is not finite at step 5");
+    assert_int_equal(run.evaluations, 9);
+    assert_string_equal(test_list_checkpoints(run.folder), "3");
+    assert_int_equal(test_log_length(run.folder), 4);
+}
+
 static void a_folder_has_one_writer(void **state)
 {
     fake_run run = fake_run_on(*state);
@@ -115,6 +126,7 @@ int main(void)
         cmocka_unit_test(the_last_few_checkpoints_and_the_best_weights_are_kept),
         cmocka_unit_test(a_run_out_of_patience_stops_and_stays_stopped),
         cmocka_unit_test(what_is_not_finite_stops_the_run_and_is_never_saved),
+        cmocka_unit_test(bad_input_right_after_a_loss_that_is_not_finite_saves_nothing),
         cmocka_unit_test(a_folder_has_one_writer),
         cmocka_unit_test(replacing_a_run_removes_its_files_and_no_others),
     };

@@ -9,7 +9,7 @@ static const char *const DIALECTS[] = {"head", "v3", NULL};
 static const char *const CONV_TYPES[] = {"attention", "gnn_lsh", NULL};
 /* In the order of ptk_activation, after the identity. */
 static const char *const ACTIVATIONS[] = {"elu", "relu", "relu6", "leakyrelu", "gelu", NULL};
-static const char *const DTYPES[] = {[PTK_F32] = "fp32", [PTK_BF16] = "bf16", NULL};
+const char *const ptk_mlpf_dtype_names[] = {[PTK_F32] = "fp32", [PTK_BF16] = "bf16", [PTK_F16] = "fp16", NULL};
 
 #define SETTING(member, type) .key = #member, .kind = PTK_SETTING_##type, .offset = offsetof(ptk_mlpf_config, member)
 #define SIZE(member) SETTING(member, INTEGER), .min = 1, .max = 1 << 16
@@ -62,7 +62,7 @@ static const ptk_setting LOSS_WEIGHTS[] = {
 };
 
 const ptk_setting ptk_mlpf_usage_settings[] = {
-    {SETTING(dtype, CHOICE), .choices = DTYPES},
+    {SETTING(dtype, CHOICE), .choices = ptk_mlpf_dtype_names},
     {SETTING(pad_to_multiple_elements, INTEGER), .max = 1 << 24},
     {.key = "regression_loss_weights", .kind = PTK_SETTING_GROUP, .members = LOSS_WEIGHTS},
     {0},

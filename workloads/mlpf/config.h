@@ -28,6 +28,7 @@ typedef struct ptk_mlpf_config {
     double regression_loss_weights[PTK_MOMENTUM_COLUMNS];
 } ptk_mlpf_config;
 
+extern const char *const ptk_mlpf_dtype_names[];
 extern const ptk_setting ptk_mlpf_architecture_settings[], ptk_mlpf_usage_settings[];
 
 /* From checked settings. What they leave out follows from the rest and from `data`, which may be NULL. */

@@ -58,18 +58,28 @@ static ptk_status hand_over(inference *self, const ptk_mlpf_batch *batch, int64_
     return self->sink(self->context, &result);
 }
 
-static ptk_status reconstruct_all(inference *self, ptk_prefetcher *batches)
+static ptk_status hand_over_batch(inference *self, const ptk_mlpf_batch *batch, int64_t number)
 {
-    for (int64_t done = 0; done < self->events;) {
-        void *loaded;
-        const float *decoded;
-        PTK_TRY(ptk_prefetcher_next(batches, &loaded));
-        const ptk_mlpf_batch *batch = loaded;
-        PTK_TRY(ptk_mlpf_predict(self->model, batch, &decoded));
-        for (int64_t e = 0; e < batch->event_count; e++)
-            PTK_TRY(hand_over(self, batch, e, done++, decoded));
-    }
+    const float *decoded;
+    PTK_TRY(ptk_mlpf_collect_particles(self->model, number, &decoded));
+    for (int64_t e = 0; e < batch->event_count; e++)
+        PTK_TRY(hand_over(self, batch, e, number * self->batch_size + e, decoded));
     return PTK_OK;
+}
+
+/* The device has the next batch while the host hands over the last. */
+static ptk_status reconstruct_all(inference *self, ptk_prefetcher *batches, int64_t count)
+{
+    void *last = NULL;
+    for (int64_t number = 0; number < count; number++) {
+        void *next;
+        PTK_TRY(ptk_prefetcher_next(batches, &next));
+        PTK_TRY(ptk_mlpf_submit(self->model, next, PTK_MLPF_PREDICT, number));
+        if (last)
+            PTK_TRY(hand_over_batch(self, last, number - 1));
+        last = next;
+    }
+    return last ? hand_over_batch(self, last, count - 1) : PTK_OK;
 }
 
 ptk_status ptk_mlpf_reconstruct(ptk_mlpf_model *model, ptk_dataset *data, int64_t events, int64_t batch_size,
@@ -80,10 +90,10 @@ ptk_status ptk_mlpf_reconstruct(ptk_mlpf_model *model, ptk_dataset *data, int64_
     PTK_TRY(ptk_mlpf_check_data(&model->config, data));
     inference self = {
         .model = model, .data = data, .events = events, .batch_size = batch_size, .sink = sink, .context = context};
+    const int64_t count = ptk_ceil_div(events, batch_size);
     ptk_prefetcher *batches;
-    PTK_TRY(ptk_prefetcher_start((ptk_batch_source){&self, load_batch, ptk_mlpf_batch_destroy}, 0,
-                                 ptk_ceil_div(events, batch_size), &batches));
-    const ptk_status status = reconstruct_all(&self, batches);
+    PTK_TRY(ptk_prefetcher_start((ptk_batch_source){&self, load_batch, ptk_mlpf_batch_destroy}, 0, count, &batches));
+    const ptk_status status = reconstruct_all(&self, batches, count);
     ptk_prefetcher_stop(batches);
     ptk_event_release(&self.event);
     free(self.particles);

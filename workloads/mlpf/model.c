@@ -2,7 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
-#include "mlpf/feed.h"
+#include "mlpf/capacity.h"
 #include "train/weights.h"
 
 const char *const ptk_mlpf_loss_names[] = {
@@ -31,6 +31,10 @@ static ptk_status keep_if_ok(ptk_status status, ptk_mlpf_model **model)
 
 static ptk_status set_up(ptk_mlpf_model *model, ptk_device *device)
 {
+    const ptk_device_info *info = ptk_device_describe(device);
+    if (model->config.dtype == PTK_BF16 && info->lacks_bf16)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "%s has no bf16 arithmetic. Use --dtype fp16", info->name);
+    model->parameters.precision = model->config.dtype;
     PTK_TRY(ptk_queue_create(device, &model->queue));
     PTK_TRY(declare_weights(model));
     return ptk_parameters_place(&model->parameters, device);
@@ -43,22 +47,15 @@ ptk_status ptk_mlpf_model_create(const ptk_mlpf_config *config, ptk_device *devi
     return keep_if_ok(set_up(*out, device), out);
 }
 
-static void drop_plan(ptk_mlpf_model *model, ptk_mlpf_task task)
-{
-    ptk_plan_destroy(model->plans[task]);
-    model->plans[task] = NULL;
-    ptk_graph_release(&model->networks[task].graph);
-}
-
 void ptk_mlpf_model_destroy(ptk_mlpf_model *model)
 {
     if (!model)
         return;
-    for (int task = 0; task < PTK_MLPF_TASK_COUNT; task++)
-        drop_plan(model, task);
+    ptk_mlpf_drop_plans(model);
     ptk_queue_destroy(model->queue);
     ptk_parameters_release(&model->parameters);
-    free(model->results);
+    for (int r = 0; r < PTK_RUNS_IN_FLIGHT; r++)
+        ptk_staging_release(&model->results[r].staging);
     free(model);
 }
 
@@ -137,53 +134,4 @@ ptk_status ptk_mlpf_model_load(const ptk_safetensors *file, const json_t *overri
         return ptk_fail_within(status, "%s", ptk_safetensors_path(file));
     PTK_TRY(ptk_mlpf_model_create(&config, device, out));
     return keep_if_ok(ptk_weights_load_model(file, &(*out)->parameters, (*out)->queue), out);
-}
-
-static ptk_status make_room(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task)
-{
-    ptk_mlpf_network *network = &model->networks[task];
-    const ptk_mlpf_capacity old = network->capacity;
-    bool padding = old.padding;
-    for (int64_t e = 0; e < batch->event_count; e++)
-        padding |= batch->events[e].padded_length > batch->events[e].length;
-    if (model->plans[task] && batch->event_count <= old.events && batch->rows <= old.rows && padding == old.padding)
-        return PTK_OK;
-
-    /* The first batch may be the only size there is. Once sizes vary, leave room so that growing is rare. */
-    const int64_t rows = batch->rows > old.rows ? batch->rows + (old.rows ? batch->rows / 8 : 0) : old.rows;
-    const ptk_mlpf_capacity capacity = {ptk_max(1, ptk_max(old.events, batch->event_count)), ptk_max(1, rows), padding};
-    drop_plan(model, task);
-    PTK_TRY(ptk_mlpf_build_network(network, &model->config, &model->parameters, task, capacity, model->traced));
-    return ptk_plan_create(&network->graph, network->result, model->queue, &model->plans[task]);
-}
-
-static ptk_status run(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task, int64_t result_rows)
-{
-    PTK_TRY(make_room(model, batch, task));
-    const ptk_mlpf_network *network = &model->networks[task];
-    ptk_plan *plan = model->plans[task];
-    PTK_TRY(PTK_RESERVE(model->results, model->result_capacity, ptk_shape_count(&network->result->shape)));
-    PTK_TRY(ptk_plan_await_inputs(plan));
-    ptk_mlpf_feed(network, plan, &model->config, batch);
-    PTK_TRY(ptk_plan_run(plan, model->profile));
-    return ptk_plan_read(plan, network->result, result_rows, model->results);
-}
-
-ptk_status ptk_mlpf_predict(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, const float **particles)
-{
-    PTK_TRY(run(model, batch, PTK_MLPF_PREDICT, batch->rows));
-    *particles = model->results;
-    return PTK_OK;
-}
-
-ptk_status ptk_mlpf_evaluate(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, bool training, ptk_loss *loss)
-{
-    PTK_TRY(run(model, batch, training ? PTK_MLPF_TRAIN : PTK_MLPF_EVALUATE, batch->event_count));
-    *loss = (ptk_loss){.size = batch->rows};
-    for (int term = 0; term < PTK_LOSS_TERMS; term++) {
-        loss->counts[term] = (double)ptk_mlpf_loss_count(batch, term);
-        for (int64_t e = 0; e < batch->event_count; e++)
-            loss->terms[term] += model->results[e * PTK_LOSS_TERMS + term];
-    }
-    return PTK_OK;
 }

@@ -5,10 +5,18 @@
 #include "io/safetensors.h"
 #include "mlpf/batch.h"
 #include "mlpf/network/network.h"
-#include "train/trainer.h"
+#include "train/run.h"
+#include "train/trainable.h"
 
 /* Upstream's names for the terms, ended by NULL. */
 extern const char *const ptk_mlpf_loss_names[];
+
+/* A batch's results on their way to the host. They outlive the plan that computes them. */
+typedef struct ptk_mlpf_results {
+    ptk_staging staging;
+    int64_t events;
+    ptk_loss loss; /* without its terms */
+} ptk_mlpf_results;
 
 typedef struct ptk_mlpf_model {
     ptk_mlpf_config config;
@@ -18,8 +26,7 @@ typedef struct ptk_mlpf_model {
     ptk_profile *profile; /* optional */
     ptk_mlpf_network networks[PTK_MLPF_TASK_COUNT];
     ptk_plan *plans[PTK_MLPF_TASK_COUNT];
-    float *results;
-    size_t result_capacity;
+    ptk_mlpf_results results[PTK_RUNS_IN_FLIGHT];
 } ptk_mlpf_model;
 
 /* The weights are undefined until they are loaded or initialised. On failure *out is NULL. */
@@ -35,7 +42,13 @@ ptk_status ptk_mlpf_open_weights(const char *path, ptk_safetensors **out);
 ptk_status ptk_mlpf_model_load(const ptk_safetensors *file, const json_t *overrides, ptk_device *device,
                                ptk_mlpf_model **out);
 
-/* *particles is [rows, PTK_PARTICLE_COLUMNS], and valid until the model runs again. */
+/* Enqueues a batch, and keeps no pointer to it. Only a plan that must grow waits for earlier batches. Turns count up,
+ * and the results of the last two can be collected. PTK_MLPF_TRAIN leaves the gradients in the parameters. */
+ptk_status ptk_mlpf_submit(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task, int64_t turn);
+/* *particles is [rows, PTK_PARTICLE_COLUMNS], and valid until the turn after the next is submitted. */
+ptk_status ptk_mlpf_collect_particles(const ptk_mlpf_model *model, int64_t turn, const float **particles);
+ptk_status ptk_mlpf_collect_loss(const ptk_mlpf_model *model, int64_t turn, ptk_loss *loss);
+
+/* Each submits a batch as turn 0, and collects it. */
 ptk_status ptk_mlpf_predict(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, const float **particles);
-/* With `training`, it also leaves the gradients in the parameters. */
 ptk_status ptk_mlpf_evaluate(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, bool training, ptk_loss *loss);

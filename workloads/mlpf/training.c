@@ -21,9 +21,15 @@ static ptk_status load_batch(void *self, bool validation, const int64_t *samples
     return PTK_OK;
 }
 
-static ptk_status evaluate(void *self, const void *batch, bool is_training, ptk_loss *loss)
+static ptk_status submit(void *self, const void *batch, bool is_training, int64_t turn)
 {
-    return ptk_mlpf_evaluate(((ptk_mlpf_training *)self)->model, batch, is_training, loss);
+    return ptk_mlpf_submit(((ptk_mlpf_training *)self)->model, batch, is_training ? PTK_MLPF_TRAIN : PTK_MLPF_EVALUATE,
+                           turn);
+}
+
+static ptk_status collect(void *self, int64_t turn, ptk_loss *loss)
+{
+    return ptk_mlpf_collect_loss(((ptk_mlpf_training *)self)->model, turn, loss);
 }
 
 static const char *split_of(const ptk_dataset *data)
@@ -119,7 +125,8 @@ ptk_status ptk_mlpf_training_open(ptk_mlpf_training *training, const ptk_mlpf_tr
         .validation_samples = training->data[1] ? training->data[1]->events : 0,
         .load = load_batch,
         .release = ptk_mlpf_batch_destroy,
-        .evaluate = evaluate,
+        .submit = submit,
+        .collect = collect,
     };
     return PTK_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mlpf/model.h"
+#include "train/trainer.h"
 
 /* Every setting of a run, ended by NULL. */
 extern const ptk_setting *const ptk_mlpf_training_settings[];

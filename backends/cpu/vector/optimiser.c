@@ -2,12 +2,13 @@
 
 enum { CHUNK_GRAIN = 32 };
 
-/* weights -= rate * (directions + decay * weights) */
-static void descend(float *weights, const float *directions, float rate, float decay, int64_t begin, int64_t end)
+/* weights -= rate * (factor * directions + decay * weights) */
+static void descend(float *weights, const float *directions, float factor, float rate, float decay, int64_t begin,
+                    int64_t end)
 {
     for (int64_t i = begin; i < end; i += LANES) {
         const vec weight = vec_read(weights, PTK_F32, i, end - i);
-        const vec direction = vec_fma(vec_set(decay), weight, vec_read(directions, PTK_F32, i, end - i));
+        const vec direction = vec_fma(vec_set(decay), weight, vec_read(directions, PTK_F32, i, end - i) * factor);
         vec_write(weights, PTK_F32, i, end - i, vec_fma(vec_set(-rate), direction, weight));
     }
 }
@@ -21,7 +22,9 @@ typedef struct sgd_job {
 static void sgd_range(const void *context, int64_t begin, int64_t end)
 {
     const sgd_job *job = context;
-    descend(job->weights, job->gradients, job->hyper[PTK_HYPER_RATE], job->hyper[PTK_HYPER_DECAY], begin, end);
+    const float *hyper = job->hyper, unscale = hyper[PTK_HYPER_UNSCALE];
+    if (unscale != 0.0f)
+        descend(job->weights, job->gradients, unscale, hyper[PTK_HYPER_RATE], hyper[PTK_HYPER_DECAY], begin, end);
 }
 
 VECTOR_KERNEL(sgd_step)
@@ -40,12 +43,17 @@ typedef struct adam_job {
 static void adam_range(const void *context, int64_t begin, int64_t end)
 {
     const adam_job job = *(const adam_job *)context;
-    const float clip = ptk_clip_factor(job.squared_norm);
+    if (job.hyper[PTK_HYPER_UNSCALE] == 0.0f) {
+        if (job.directions)
+            memset(job.directions + begin, 0, (size_t)(end - begin) * sizeof(float));
+        return;
+    }
+    const float factor = ptk_gradient_factor(job.hyper, job.squared_norm);
     float hyper[PTK_HYPER_COUNT];
     memcpy(hyper, job.hyper, sizeof hyper);
     for (int64_t i = begin; i < end; i += LANES) {
         const int64_t left = end - i;
-        const vec g = vec_read(job.gradients, PTK_F32, i, left) * clip,
+        const vec g = vec_read(job.gradients, PTK_F32, i, left) * factor,
                   weight = vec_read(job.weights, PTK_F32, i, left);
         vec first = vec_read(job.first, PTK_F32, i, left), second = vec_read(job.second, PTK_F32, i, left);
         first += hyper[PTK_HYPER_FIRST_SHARE] * (g - first);
@@ -109,7 +117,7 @@ static void lamb_chunks(const void *context, int64_t begin, int64_t end)
     for (int64_t chunk = begin; chunk < end; chunk++) {
         const float rate =
             ptk_lamb_rate(job->tensors, job->hyper, job->weight_squares, job->direction_squares, job->a, chunk);
-        descend(job->weights, job->directions, rate, 0.0f, job->chunks[chunk], job->chunks[chunk + 1]);
+        descend(job->weights, job->directions, 1.0f, rate, 0.0f, job->chunks[chunk], job->chunks[chunk + 1]);
     }
 }
 

@@ -9,5 +9,19 @@ enum {
     PTK_HYPER_SECOND_SHARE,      /* 1 - beta2 */
     PTK_HYPER_FIRST_CORRECTION,  /* 1 / (1 - beta1^t) */
     PTK_HYPER_SECOND_CORRECTION, /* 1 / (1 - beta2^t) */
+    PTK_HYPER_UNSCALE,           /* 1 / the loss scale. 0 skips the step: weights and moments stay as they are. */
     PTK_HYPER_COUNT
 };
+
+/* The float32 state of dynamic loss scaling. */
+enum {
+    PTK_SCALER_SCALE,         /* a power of 2, which seeds the next backward pass */
+    PTK_SCALER_GOOD_STEPS,    /* since the scale last changed */
+    PTK_SCALER_SKIPPED_STEPS, /* in the whole run */
+    PTK_SCALER_FIRST_MASS,    /* 1 - beta1^t, where t leaves out the skipped steps, as the moments do */
+    PTK_SCALER_SECOND_MASS,   /* 1 - beta2^t */
+    PTK_SCALER_COUNT
+};
+
+/* So many good steps double the scale, up to the largest. */
+enum { PTK_SCALER_GROWTH_STEPS = 500, PTK_SCALER_LARGEST = 1 << 24 };

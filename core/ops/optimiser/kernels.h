@@ -7,7 +7,8 @@
     X(sgd_step, 3, ptk_flat_args)  \
     X(adam_step, 7, ptk_flat_args) \
     X(chunk_squares, 3, ptk_rows)  \
-    X(lamb_step, 7, ptk_rows)
+    X(lamb_step, 7, ptk_rows)      \
+    X(loss_scale_step, 3, ptk_flat_args)
 
 typedef struct ptk_flat_args {
     int64_t count;
@@ -15,14 +16,16 @@ typedef struct ptk_flat_args {
 
 PTK_KERNEL(sgd_step, i, PTK_IN(float, gradients), PTK_IN(float, hyper), PTK_OUT(float, weights), ptk_flat_args a)
 {
-    if (i < a.count)
-        weights[i] -= hyper[PTK_HYPER_RATE] * (gradients[i] + hyper[PTK_HYPER_DECAY] * weights[i]);
+    const float unscale = hyper[PTK_HYPER_UNSCALE];
+    if (i < a.count && unscale != 0.0f)
+        weights[i] -= hyper[PTK_HYPER_RATE] * (gradients[i] * unscale + hyper[PTK_HYPER_DECAY] * weights[i]);
 }
 
-/* What clips the gradients to a norm of 1. Without the norm, nothing is clipped. */
-PTK_FUNCTION float ptk_clip_factor(PTK_IN(float, squared_norm))
+/* What undoes the loss scale and then clips the gradients to a norm of 1. Without the norm, nothing is clipped. */
+PTK_FUNCTION float ptk_gradient_factor(PTK_IN(float, hyper), PTK_IN(float, squared_norm))
 {
-    return squared_norm && *squared_norm > 1.0f ? 1.0f / ptk_sqrt(*squared_norm) : 1.0f;
+    const float unscale = hyper[PTK_HYPER_UNSCALE];
+    return squared_norm && *squared_norm * unscale * unscale > 1.0f ? 1.0f / ptk_sqrt(*squared_norm) : unscale;
 }
 
 /* Updates the moments. It then moves the weights as AdamW does, or only stores the `directions` for LAMB. */
@@ -32,7 +35,12 @@ PTK_KERNEL(adam_step, i, PTK_IN(float, gradients), PTK_IN(float, hyper), PTK_IN(
 {
     if (i >= a.count)
         return;
-    const float g = gradients[i] * ptk_clip_factor(squared_norm);
+    if (hyper[PTK_HYPER_UNSCALE] == 0.0f) {
+        if (directions)
+            directions[i] = 0.0f;
+        return;
+    }
+    const float g = gradients[i] * ptk_gradient_factor(hyper, squared_norm);
     first[i] += hyper[PTK_HYPER_FIRST_SHARE] * (g - first[i]);
     second[i] += hyper[PTK_HYPER_SECOND_SHARE] * (g * g - second[i]);
     const float spread = ptk_sqrt(second[i] * hyper[PTK_HYPER_SECOND_CORRECTION]) + hyper[PTK_HYPER_EPSILON];
@@ -71,4 +79,32 @@ PTK_KERNEL(lamb_step, chunk, PTK_IN(int32_t, chunks), PTK_IN(int32_t, tensors), 
     const float rate = ptk_lamb_rate(tensors, hyper, weight_squares, direction_squares, a, chunk);
     for (ptk_index i = chunks[chunk]; i < chunks[chunk + 1]; i++)
         weights[i] -= rate * directions[i];
+}
+
+/* The item is a row of all three. */
+PTK_KERNEL(loss_scale_step, row, PTK_IN(float, squared_norms), PTK_OUT(float, scalers), PTK_OUT(float, hypers),
+           ptk_flat_args a)
+{
+    if (row >= a.count)
+        return;
+    PTK_GLOBAL float *scaler = scalers + row * PTK_SCALER_COUNT;
+    PTK_GLOBAL float *hyper = hypers + row * PTK_HYPER_COUNT;
+    const float scale = scaler[PTK_SCALER_SCALE];
+    if (!(squared_norms[row] <= PTK_FLOAT_MAX)) {
+        hyper[PTK_HYPER_UNSCALE] = 0.0f;
+        scaler[PTK_SCALER_SCALE] = 0.5f * scale;
+        scaler[PTK_SCALER_GOOD_STEPS] = 0.0f;
+        scaler[PTK_SCALER_SKIPPED_STEPS] += 1.0f;
+        return;
+    }
+    scaler[PTK_SCALER_FIRST_MASS] += hyper[PTK_HYPER_FIRST_SHARE] * (1.0f - scaler[PTK_SCALER_FIRST_MASS]);
+    scaler[PTK_SCALER_SECOND_MASS] += hyper[PTK_HYPER_SECOND_SHARE] * (1.0f - scaler[PTK_SCALER_SECOND_MASS]);
+    hyper[PTK_HYPER_FIRST_CORRECTION] = 1.0f / scaler[PTK_SCALER_FIRST_MASS];
+    hyper[PTK_HYPER_SECOND_CORRECTION] = 1.0f / scaler[PTK_SCALER_SECOND_MASS];
+    hyper[PTK_HYPER_UNSCALE] = 1.0f / scale;
+
+    const float good_steps = scaler[PTK_SCALER_GOOD_STEPS] + 1.0f;
+    const int32_t is_due = good_steps >= (float)PTK_SCALER_GROWTH_STEPS;
+    scaler[PTK_SCALER_GOOD_STEPS] = is_due ? 0.0f : good_steps;
+    scaler[PTK_SCALER_SCALE] = is_due && scale < (float)PTK_SCALER_LARGEST ? 2.0f * scale : scale;
 }

@@ -107,3 +107,22 @@ static ptk_status step_lamb(ptk_queue *queue, const ptk_call *call)
 }
 
 const ptk_op ptk_op_lamb = {.name = "lamb", .updates_outputs = true, .infer = infer_lamb, .forward = step_lamb};
+
+static ptk_status infer_loss_scale(ptk_call *call)
+{
+    const int64_t rows = ptk_call_rows(call).capacity;
+    PTK_TRY(ptk_expect(call, PTK_SCALING_SQUARED_NORM, "squared norm", PTK_F32, rows));
+    call->out[PTK_SCALING_SCALER].shape = ptk_matrix(PTK_F32, rows, PTK_SCALER_COUNT);
+    call->out[PTK_SCALING_HYPER].shape = ptk_matrix(PTK_F32, rows, PTK_HYPER_COUNT);
+    return PTK_OK;
+}
+
+static ptk_status step_loss_scale(ptk_queue *queue, const ptk_call *call)
+{
+    const ptk_flat_args a = {ptk_call_rows(call).capacity};
+    return ptk_launch_loss_scale_step(queue, a.count, call->in[PTK_SCALING_SQUARED_NORM].values,
+                                      call->out[PTK_SCALING_SCALER].values, call->out[PTK_SCALING_HYPER].values, a);
+}
+
+const ptk_op ptk_op_loss_scale = {
+    .name = "loss_scale", .updates_outputs = true, .infer = infer_loss_scale, .forward = step_loss_scale};

@@ -17,3 +17,11 @@ extern const ptk_op ptk_op_adamw;
  * In: offsets that cut the whole vector into short chunks, none of which straddles two tensors; gradients; hyper;
  *     int32 offsets that group the chunks into tensors. Updates: as for AdamW. */
 extern const ptk_op ptk_op_lamb;
+
+enum { PTK_SCALING_SQUARED_NORM = 1 };
+enum { PTK_SCALING_SCALER, PTK_SCALING_HYPER };
+
+/* Comes between a scaled backward pass and its step. If the gradients' squared norm is not finite, it makes the step
+ * one that is skipped, and halves the scale. Otherwise it sets the step's unscaling and its two corrections.
+ * In: no offsets; squared norm [rows, 1]. Updates: scaler [rows, PTK_SCALER_COUNT], hyper [rows, PTK_HYPER_COUNT]. */
+extern const ptk_op ptk_op_loss_scale;

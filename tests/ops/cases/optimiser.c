@@ -11,6 +11,7 @@ typedef struct recipe {
     int step;
     bool no_decay;
     distribution gradients, weights;
+    double loss_scale; /* 0 means 1, and infinity a step that is skipped */
 } recipe;
 
 static const recipe RECIPES[] = {
@@ -24,28 +25,34 @@ static const recipe RECIPES[] = {
     {"no decay", SEGMENTS(8, 16, 17, 5), 7, true},
     {"weights of zero", SEGMENTS(8, 16, 17, 5), 1, .weights.draw = draw_zero},
     {"gradients of zero", SEGMENTS(8, 16, 17, 5), 1, .gradients.draw = draw_zero},
+    {"scaled gradients", SEGMENTS(8, 16, 17, 5), 7, .gradients.spread = 1024, .loss_scale = 1024},
+    {"scaled gradients too small to clip", SEGMENTS(8, 16, 17, 5), 7, .gradients.spread = 10, .loss_scale = 1024},
+    {"a skipped step", SEGMENTS(8, 16, 17, 5), 7, .gradients.draw = draw_some_nan, .loss_scale = INFINITY},
+    {"a skipped step of several ranges", REPEATED(24, 1024, 333), 7, .loss_scale = INFINITY},
 };
 
-/* The parameter is the step. The rate and the decay are large, so that a mistake stands out from the weights' rounding.
- */
+/* The optimisers have no attributes, so a case keeps there what its settings follow from. */
+typedef struct step_settings {
+    double step, decay, unscale;
+} step_settings;
+
+/* The rate and the decay are large, so that a mistake stands out from the weights' rounding. */
 static double draw_hyper(const entry *e)
 {
-    const double beta1 = 0.9, beta2 = 0.999, step = e->parameter;
+    const double beta1 = 0.9, beta2 = 0.999;
+    step_settings own;
+    memcpy(&own, e->owner->attributes, sizeof own);
     const double hyper[PTK_HYPER_COUNT] = {
         [PTK_HYPER_RATE] = 0.3,
-        [PTK_HYPER_DECAY] = 0.2,
+        [PTK_HYPER_DECAY] = own.decay,
         [PTK_HYPER_EPSILON] = 1e-6,
         [PTK_HYPER_FIRST_SHARE] = 1.0 - beta1,
         [PTK_HYPER_SECOND_SHARE] = 1.0 - beta2,
-        [PTK_HYPER_FIRST_CORRECTION] = 1.0 / (1.0 - pow(beta1, step)),
-        [PTK_HYPER_SECOND_CORRECTION] = 1.0 / (1.0 - pow(beta2, step)),
+        [PTK_HYPER_FIRST_CORRECTION] = 1.0 / (1.0 - pow(beta1, own.step)),
+        [PTK_HYPER_SECOND_CORRECTION] = 1.0 / (1.0 - pow(beta2, own.step)),
+        [PTK_HYPER_UNSCALE] = own.unscale,
     };
     return hyper[e->row];
-}
-
-static double draw_hyper_without_decay(const entry *e)
-{
-    return e->row == PTK_HYPER_DECAY ? 0.0 : draw_hyper(e);
 }
 
 static double draw_tensor_offset(const entry *e)
@@ -55,9 +62,10 @@ static double draw_tensor_offset(const entry *e)
 
 static void build_step(op_case *c, recipe r)
 {
-    const distribution hyper = {.draw = r.no_decay ? draw_hyper_without_decay : draw_hyper, .parameter = r.step};
+    const step_settings settings = {r.step, r.no_decay ? 0.0 : 0.2, r.loss_scale != 0.0 ? 1.0 / r.loss_scale : 1.0};
+    memcpy(c->attributes, &settings, sizeof settings);
     c->in[PTK_STEP_GRADIENTS] = per_row(PTK_F32, 1, r.gradients);
-    c->in[PTK_STEP_HYPER] = (operand_spec){PTK_F32, PTK_HYPER_COUNT, 1, hyper};
+    c->in[PTK_STEP_HYPER] = (operand_spec){PTK_F32, PTK_HYPER_COUNT, 1, {.draw = draw_hyper}};
     c->state[PTK_STEP_WEIGHTS] = r.weights;
     c->state[PTK_STEP_FIRST] = (distribution){.draw = r.step == 1 ? draw_zero : NULL, .spread = 0.1};
     c->state[PTK_STEP_SECOND] = (distribution){.draw = r.step == 1 ? draw_zero : draw_uniform, .spread = 0.01};
@@ -91,3 +99,51 @@ static recipe draw_recipe(ptk_random *random)
 DEFINE_CASES(sgd, recipe, RECIPES, build_flat, draw_recipe);
 DEFINE_CASES(adamw, recipe, RECIPES, build_flat, draw_recipe);
 DEFINE_CASES(lamb, recipe, RECIPES, build_lamb, draw_recipe);
+
+typedef struct scaling_recipe {
+    const char *purpose;
+    segment_list segments;
+    distribution squared_norms;
+    double scale, good_steps;
+} scaling_recipe;
+
+static double draw_some_overflow(const entry *e)
+{
+    const double squared_norms[] = {1.0, INFINITY, 0.0, NAN, 3e38};
+    return squared_norms[e->row % PTK_COUNT(squared_norms)];
+}
+
+static const scaling_recipe SCALING_RECIPES[] = {
+    {"a good step", NO_OFFSETS(1), {draw_uniform}, 4096, 0},
+    {"norms that are not finite", NO_OFFSETS(7), {draw_some_overflow}, 4096, 17},
+    {"one step short of growth", NO_OFFSETS(3), {draw_uniform}, 0.5, PTK_SCALER_GROWTH_STEPS - 2},
+    {"growth", NO_OFFSETS(7), {draw_some_overflow}, 0.5, PTK_SCALER_GROWTH_STEPS - 1},
+    {"the largest scale", NO_OFFSETS(7), {draw_some_overflow}, PTK_SCALER_LARGEST, PTK_SCALER_GROWTH_STEPS - 1},
+};
+
+static double draw_scaler(const entry *e)
+{
+    double counts[PTK_SCALER_FIRST_MASS];
+    memcpy(counts, e->owner->attributes, sizeof counts);
+    return e->col < PTK_COUNT(counts) ? counts[e->col] : draw_uniform(e);
+}
+
+static void build_scaling(op_case *c, scaling_recipe r)
+{
+    const double counts[] = {
+        [PTK_SCALER_SCALE] = r.scale, [PTK_SCALER_GOOD_STEPS] = r.good_steps, [PTK_SCALER_SKIPPED_STEPS] = 3};
+    memcpy(c->attributes, counts, sizeof counts);
+    c->in[PTK_SCALING_SQUARED_NORM] = per_row(PTK_F32, 1, r.squared_norms);
+    c->state[PTK_SCALING_SCALER].draw = draw_scaler;
+    c->state[PTK_SCALING_HYPER].draw = draw_uniform;
+}
+
+static scaling_recipe draw_scaling_recipe(ptk_random *random)
+{
+    scaling_recipe r = {NO_OFFSETS(random_between(random, 1, 9)), .squared_norms.draw = draw_some_overflow};
+    r.scale = ldexp(1.0, random_between(random, -8, 24));
+    r.good_steps = PTK_SCALER_GROWTH_STEPS - random_between(random, 1, 3);
+    return r;
+}
+
+DEFINE_CASES(loss_scale, scaling_recipe, SCALING_RECIPES, build_scaling, draw_scaling_recipe);

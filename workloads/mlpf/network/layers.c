@@ -29,8 +29,9 @@ ptk_tensor *ptk_trace(scope s, ptk_tensor *tensor, const char *name_format, ...)
     vsnprintf(name, sizeof name, name_format, arguments);
     va_end(arguments);
     const ptk_permute_attributes widen = {.type = PTK_F32};
-    ptk_tensor *copy =
-        tensor->shape.type == PTK_BF16 ? PTK_APPLY(s.graph, ptk_op_permute, &widen, tensor->offsets, tensor) : tensor;
+    ptk_tensor *copy = ptk_is_16_bit(tensor->shape.type)
+                           ? PTK_APPLY(s.graph, ptk_op_permute, &widen, tensor->offsets, tensor)
+                           : tensor;
     ptk_tensor_keep(copy, "%s", name);
     return tensor;
 }

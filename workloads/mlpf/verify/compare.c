@@ -6,7 +6,7 @@ typedef struct group {
     const char *name;
     enum { RELATIVE, RELATIVE_ON_REAL_ROWS, ABSOLUTE, MISMATCHES } measure;
     double attention, gnn_lsh; /* the limits in fp32 */
-    double bf16;               /* 0 where rounding may rightly change a decision, so that nothing can be demanded */
+    double rounded;            /* in 16 bits; 0 where rounding may rightly change a decision */
 } group;
 
 enum { INTEGERS = PTK_VERIFY_GROUPS - 1 };
@@ -106,11 +106,11 @@ static int find_group(const char *name)
 
 static double choose_limit(const ptk_mlpf_config *config, const group *own)
 {
-    /* In bf16 a hash may flip between optimiser steps, and the graph network then takes another path. */
-    if (config->dtype == PTK_BF16 && config->conv_type == PTK_CONV_GNN_LSH && strcmp(own->name, "trace") == 0)
+    /* In 16 bits a hash may flip between optimiser steps, and the graph network then takes another path. */
+    if (ptk_is_16_bit(config->dtype) && config->conv_type == PTK_CONV_GNN_LSH && strcmp(own->name, "trace") == 0)
         return INFINITY;
-    if (config->dtype == PTK_BF16)
-        return own->bf16 > 0 ? own->bf16 : INFINITY;
+    if (ptk_is_16_bit(config->dtype))
+        return own->rounded > 0 ? own->rounded : INFINITY;
     return config->conv_type == PTK_CONV_GNN_LSH ? own->gnn_lsh : own->attention;
 }
 

@@ -186,32 +186,52 @@ static ptk_status add_vector(ptk_mlpf_verification *v, const double *values, int
     return PTK_OK;
 }
 
-static ptk_status add_gradients(ptk_mlpf_verification *v)
+static ptk_status add_gradients(ptk_mlpf_verification *v, const ptk_loss *loss, float loss_scale)
 {
     ptk_mlpf_model *model = v->model;
-    ptk_loss loss;
-    PTK_TRY(ptk_mlpf_evaluate(model, &v->batch, true, &loss));
     for (int term = 0; term < PTK_LOSS_TERMS; term++)
-        PTK_TRY(add_vector(v, &loss.terms[term], 1, "loss/", ptk_mlpf_loss_names[term]));
-    PTK_TRY(add_vector(v, &(double){ptk_loss_total(&loss)}, 1, "loss/", "Total"));
-    return ptk_weights_collect(&v->results, &model->parameters, model->queue, model->parameters.gradients, "grad/");
+        PTK_TRY(add_vector(v, &loss->terms[term], 1, "loss/", ptk_mlpf_loss_names[term]));
+    PTK_TRY(add_vector(v, &(double){ptk_loss_total(loss)}, 1, "loss/", "Total"));
+    const int first = v->results.count;
+    PTK_TRY(ptk_weights_collect(&v->results, &model->parameters, model->queue, model->parameters.gradients, "grad/"));
+    for (const ptk_stored_tensor *t = v->results.tensors + first; t < v->results.tensors + v->results.count; t++)
+        for (int64_t i = 0, count = ptk_stored_count(t); i < count; i++)
+            ((float *)t->data)[i] /= loss_scale;
+    return PTK_OK;
+}
+
+/* A step that loss scaling skips is taken again, at the lower scale. *scaler comes from the step before. */
+static ptk_status take_step(ptk_mlpf_verification *v, ptk_optimiser *optimiser, int64_t step, ptk_rate rate,
+                            ptk_loss *loss, ptk_scaler *scaler)
+{
+    float skipped;
+    do {
+        skipped = scaler->state[PTK_SCALER_SKIPPED_STEPS];
+        PTK_TRY(ptk_mlpf_evaluate(v->model, &v->batch, true, loss));
+        PTK_TRY(ptk_optimiser_step(optimiser, step, rate));
+        PTK_TRY(ptk_optimiser_collect(optimiser, step, scaler));
+    } while (scaler->state[PTK_SCALER_SKIPPED_STEPS] > skipped);
+    return PTK_OK;
 }
 
 static ptk_status add_steps(ptk_mlpf_verification *v, const ptk_recipe *recipe, ptk_optimiser *optimiser)
 {
     ptk_mlpf_model *model = v->model;
     double rates[STEPS], losses[STEPS + 1];
+    ptk_loss loss;
+    ptk_scaler scaler = {0};
     PTK_TRY(ptk_optimiser_start(optimiser, recipe, &model->parameters, model->queue));
-    for (int done = 0; done <= STEPS; done++) {
-        ptk_loss loss;
-        PTK_TRY(ptk_mlpf_evaluate(model, &v->batch, done < STEPS, &loss));
-        losses[done] = ptk_loss_total(&loss);
-        if (done == STEPS)
-            break;
+    for (int done = 0; done < STEPS; done++) {
         const ptk_rate rate = ptk_schedule_rate(recipe, &(ptk_validation_record){0}, done + 1);
+        PTK_TRY(take_step(v, optimiser, done + 1, rate, &loss, &scaler));
+        if (done == 0 && recipe->optimizer == PTK_ADAMW)
+            PTK_TRY(add_gradients(v, &loss, scaler.state[PTK_SCALER_SCALE]));
         rates[done] = rate.lr;
-        PTK_TRY(ptk_optimiser_step(optimiser, done + 1, rate));
+        losses[done] = ptk_loss_total(&loss);
     }
+    PTK_TRY(ptk_mlpf_evaluate(model, &v->batch, false, &loss));
+    losses[STEPS] = ptk_loss_total(&loss);
+
     char prefix[PTK_NAME_SIZE];
     snprintf(prefix, sizeof prefix, "trace/%s.", ptk_optimiser_names[recipe->optimizer]);
     PTK_TRY(add_vector(v, rates, STEPS, prefix, "lr"));
@@ -222,7 +242,6 @@ static ptk_status add_steps(ptk_mlpf_verification *v, const ptk_recipe *recipe, 
 
 static ptk_status add_training(ptk_mlpf_verification *v, const ptk_safetensors *reference)
 {
-    PTK_TRY(add_gradients(v));
     ptk_recipe recipe = ptk_default_recipe;
     recipe.num_steps = HORIZON;
     for (recipe.optimizer = PTK_ADAMW; recipe.optimizer <= PTK_LAMB; recipe.optimizer++) {

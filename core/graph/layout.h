@@ -1,0 +1,38 @@
+/* What a plan does and where its tensors lie, worked out without a device: the order of the steps, the backward pass,
+ * and each tensor's block of one arena. */
+#pragma once
+
+#include "graph/arena.h"
+#include "graph/graph.h"
+
+/* All inputs share a block, so that one copy brings them. */
+enum { PTK_NO_BLOCK, PTK_INPUT_BLOCK, PTK_FIRST_FREE_BLOCK };
+
+/* One pass of one node. A step's place in the list is its time. */
+typedef struct ptk_step {
+    const ptk_node *node;
+    bool backward;
+    ptk_call call;                               /* without views */
+    int workspace, in_gradients[PTK_MAX_INPUTS]; /* blocks; a parameter's gradient has none */
+} ptk_step;
+
+typedef struct ptk_placement {
+    int values, gradient; /* blocks */
+    size_t input_offset;
+    int readers; /* that are still to be scheduled; backward and the host count too */
+} ptk_placement;
+
+typedef struct ptk_layout {
+    const ptk_graph *graph;
+    ptk_step *steps;
+    int step_count;
+    ptk_placement *places; /* by tensor */
+    ptk_block *blocks;
+    int block_count;
+    int seed; /* the block of the objective's gradient, which no step writes */
+    size_t input_bytes, arena_bytes;
+} ptk_layout;
+
+/* A graph for training needs a float32 `objective`. Release the layout also if this fails. */
+ptk_status ptk_layout_build(ptk_layout *layout, const ptk_graph *graph, const ptk_tensor *objective);
+void ptk_layout_release(ptk_layout *layout);

@@ -1,0 +1,122 @@
+#include "mlpf/capacity.h"
+
+#include "base/arithmetic.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* A plan that grows takes an eighth more rows than it needs. Advice leaves a sixteenth of the memory to the driver. */
+enum { SPARE_ROWS_DIVISOR = 8, SPARE_MEMORY_DIVISOR = 16 };
+
+static void drop_plan(ptk_mlpf_model *model, ptk_mlpf_task task)
+{
+    ptk_plan_destroy(model->plans[task]);
+    model->plans[task] = NULL;
+    ptk_graph_release(&model->networks[task].graph);
+}
+
+void ptk_mlpf_drop_plans(ptk_mlpf_model *model)
+{
+    for (int task = 0; task < PTK_MLPF_TASK_COUNT; task++)
+        drop_plan(model, task);
+}
+
+static ptk_status replace_plan(ptk_mlpf_model *model, ptk_mlpf_task task, ptk_mlpf_capacity capacity)
+{
+    ptk_mlpf_network *network = &model->networks[task];
+    drop_plan(model, task);
+    PTK_TRY(ptk_mlpf_build_network(network, &model->config, &model->parameters, task, capacity, model->traced));
+    return ptk_plan_create(&network->graph, network->result, model->queue, &model->plans[task]);
+}
+
+static ptk_status measure_plan(ptk_mlpf_model *model, ptk_mlpf_task task, ptk_mlpf_capacity capacity, size_t *bytes)
+{
+    ptk_mlpf_network network;
+    ptk_status status =
+        ptk_mlpf_build_network(&network, &model->config, &model->parameters, task, capacity, model->traced);
+    if (status == PTK_OK)
+        status = ptk_plan_measure(&network.graph, network.result, ptk_queue_device(model->queue), bytes);
+    ptk_graph_release(&network.graph);
+    return status;
+}
+
+/* The most events of `length` rows, fewer than the batch's, whose plan takes at most `bytes`. */
+static ptk_status count_fitting_events(ptk_mlpf_model *model, ptk_mlpf_task task, ptk_mlpf_capacity batch,
+                                       int64_t length, uint64_t bytes, int64_t *fitting)
+{
+    *fitting = 0;
+    for (int64_t too_many = ptk_min(batch.events, batch.rows / length + 1); too_many - *fitting > 1;) {
+        const int64_t events = (*fitting + too_many) / 2;
+        size_t needed;
+        PTK_TRY(measure_plan(model, task, (ptk_mlpf_capacity){events, events * length, batch.padding}, &needed));
+        *(needed <= bytes ? fitting : &too_many) = events;
+    }
+    return PTK_OK;
+}
+
+static int64_t find_longest_event(const ptk_mlpf_batch *batch)
+{
+    int64_t longest = 1;
+    for (int64_t e = 0; e < batch->event_count; e++)
+        longest = ptk_max(longest, batch->events[e].length);
+    return longest;
+}
+
+/* A run cannot change its batch size, so the advice reckons with events that are all as long as this batch's longest.
+ */
+static ptk_status explain_shortage(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task,
+                                   ptk_mlpf_capacity wanted)
+{
+    ptk_device *device = ptk_queue_device(model->queue);
+    const uint64_t available = ptk_device_free_bytes(device), usable = available - available / SPARE_MEMORY_DIVISOR;
+    const int64_t longest = find_longest_event(batch);
+    size_t needed;
+    int64_t fitting;
+    PTK_TRY(measure_plan(model, task, wanted, &needed));
+    if (needed <= usable)
+        return PTK_ERR_MEMORY; /* some other memory ran out, and its message stands */
+    PTK_TRY(count_fitting_events(model, task, wanted, longest, usable, &fitting));
+
+    char remedy[256];
+    if (fitting > 0)
+        snprintf(remedy, sizeof remedy, "Use --batch %" PRId64 ", which fits events of up to %" PRId64 " elements",
+                 fitting, longest);
+    else
+        snprintf(remedy, sizeof remedy,
+                 "Even one event of %" PRId64 " elements does not fit. Use %s, or a device with more memory", longest,
+                 model->config.dtype == PTK_F32 ? "a 16-bit --dtype" : "a smaller model");
+    return ptk_fail(PTK_ERR_MEMORY,
+                    "a batch of %" PRId64 " with %" PRId64 " elements needs %.1f MB, but %s has %.1f MB free. %s",
+                    batch->event_count, batch->rows, (double)needed / 1e6, ptk_device_describe(device)->name,
+                    (double)available / 1e6, remedy);
+}
+
+static ptk_mlpf_capacity find_least_capacity(const ptk_mlpf_batch *batch)
+{
+    ptk_mlpf_capacity least = {ptk_max(1, batch->event_count), ptk_max(1, batch->rows), false};
+    for (int64_t e = 0; e < batch->event_count; e++)
+        least.padding |= batch->events[e].padded_length > batch->events[e].length;
+    return least;
+}
+
+/* The first batch may be the only size there is. Once sizes vary, leave room so that growing is rare. */
+static ptk_mlpf_capacity grow(ptk_mlpf_capacity old, ptk_mlpf_capacity least)
+{
+    const int64_t spare = old.rows ? least.rows / SPARE_ROWS_DIVISOR : 0;
+    return (ptk_mlpf_capacity){ptk_max(old.events, least.events), least.rows > old.rows ? least.rows + spare : old.rows,
+                               old.padding || least.padding};
+}
+
+ptk_status ptk_mlpf_make_room(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task)
+{
+    const ptk_mlpf_capacity old = model->networks[task].capacity, least = find_least_capacity(batch);
+    if (model->plans[task] && least.events <= old.events && least.rows <= old.rows && least.padding <= old.padding)
+        return PTK_OK;
+    PTK_TRY(ptk_queue_sync(model->queue)); /* dropping a plan waits too, but would hide a failure */
+    ptk_status status = replace_plan(model, task, grow(old, least));
+    if (status != PTK_ERR_MEMORY)
+        return status;
+    ptk_mlpf_drop_plans(model);
+    status = replace_plan(model, task, least);
+    return status == PTK_ERR_MEMORY ? explain_shortage(model, batch, task, least) : status;
+}
