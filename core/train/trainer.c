@@ -252,6 +252,13 @@ static ptk_status run_steps(trainer *t)
     return t->has_unsaved_progress ? save_checkpoint(t) : PTK_OK;
 }
 
+static const char *advise_on_divergence(const trainer *t)
+{
+    if (t->model->parameters->precision == PTK_F16)
+        return ". Start again with a lower --lr or another --dtype, and --force or another --out";
+    return ". Start again with a lower --lr and --force or another --out";
+}
+
 /* Saves what bad input has not touched, and says where the run can go on from. */
 static ptk_status explain_failure(trainer *t, ptk_status status)
 {
@@ -261,7 +268,7 @@ static ptk_status explain_failure(trainer *t, ptk_status status)
     if (is_sound && t->has_unsaved_progress && t->state.step > 0)
         (void)save_checkpoint(t); /* the message says which one there is */
     const bool diverged = status == PTK_ERR_NUMERIC;
-    const char *remedy = diverged ? ". Start again with a lower --lr and --force or another --out" : "";
+    const char *remedy = diverged ? advise_on_divergence(t) : "";
     if (t->saved_step < 0)
         return ptk_fail(status, "%s%s. The run has no checkpoint yet", cause, remedy);
     const ptk_path latest = ptk_run_checkpoint_path(t->job->folder, t->saved_step);

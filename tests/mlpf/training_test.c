@@ -71,12 +71,23 @@ static void a_graph_network_learns_in_16_bits_and_has_the_same_loss_in_fp32(void
     }
 }
 
+/* In dialect v3 the first weights are unit normals, and the second convolution's messages pass 65,504. */
+static void a_graph_network_with_huge_messages_works_in_fp16(void **state)
+{
+    (void)state;
+#define HUGE_MESSAGES "'conv_type': 'gnn_lsh', 'dialect': 'v3', 'num_steps': 1, 'batch_size': 2, 'val_freq': 0"
+    const char *fp32 = toy_train_on(&ptk_backend_cpu, HUGE_MESSAGES);
+    const char *fp16 = toy_train_on(&ptk_backend_cpu, HUGE_MESSAGES ", 'dtype': 'fp16'");
+    assert_near(test_logged(fp16, 1, "loss") / test_logged(fp32, 1, "loss"), 1, ROUNDING_LIMIT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lazy_device_trains_as_the_cpu_does),
         cmocka_unit_test(a_transformer_in_16_bits_follows_fp32_for_50_steps),
         cmocka_unit_test(a_graph_network_learns_in_16_bits_and_has_the_same_loss_in_fp32),
+        cmocka_unit_test(a_graph_network_with_huge_messages_works_in_fp16),
     };
     return cmocka_run_group_tests(tests, test_queue_set_up, test_queue_tear_down);
 }

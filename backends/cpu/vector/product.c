@@ -131,6 +131,8 @@ static void finish(const strip *s, const float *sums, destination to)
         finish_as(s, sums, to, PTK_IDENTITY, PTK_F32);
     else if (to.activation == PTK_ELU && to.type == PTK_F32)
         finish_as(s, sums, to, PTK_ELU, PTK_F32);
+    else if (to.type == PTK_BF16)
+        finish_as(s, sums, to, to.activation, PTK_BF16);
     else
         finish_as(s, sums, to, to.activation, to.type);
 }

@@ -4,6 +4,7 @@
 #include "ops/bins/bins.h"
 #include "ops/gate/gate.h"
 #include "ops/norm/norm.h"
+#include "ops/permute/permute.h"
 
 #define NORM_EPSILON 1e-6f
 
@@ -88,7 +89,11 @@ ptk_tensor *ptk_graph_block(scope s, ptk_tensor *x, const char *trace_name)
     const ptk_bin_attributes attributes = {(int)s.config->bin_size};
     ptk_tensor *adjacency =
         PTK_APPLY(s.graph, ptk_op_bin_adjacency, &attributes, bins, ptk_gather(s, places, order, bins));
-    ptk_tensor *binned = ptk_gather(s, normed, order, bins);
+    /* Messages are sums over a bin that nothing normalises, so a second convolution can pass the range of fp16. */
+    if (s.type == PTK_F16)
+        s.type = PTK_F32;
+    const ptk_permute_attributes gathering = {.type = s.type};
+    ptk_tensor *binned = PTK_APPLY(s.graph, ptk_op_permute, &gathering, bins, normed, order);
     for (int layer = 0; layer < s.config->num_node_messages; layer++)
         binned = convolve(ptk_within(s, "message_passing_layers.%d", layer), binned, adjacency);
     return ptk_scatter(s, binned, order, s.network->events);

@@ -80,11 +80,12 @@ ptk_tensor *ptk_dense(scope s, ptk_tensor *x, int64_t outputs, dense_options opt
     const ptk_initialiser uniform = ptk_dense_initialiser(inputs);
     ptk_tensor *weight = ptk_weight(s, "weight", ptk_matrix(PTK_F32, outputs, inputs), uniform);
     ptk_tensor *bias = options.no_bias ? NULL : ptk_weight(s, "bias", ptk_vector_shape(outputs), uniform);
+    const ptk_dtype type = options.residual ? options.residual->shape.type : s.type;
     const ptk_linear_attributes attributes = {
         .groups = s.by_type ? s.config->elemtypes.count : 1,
         .by_segment = s.by_type,
         .activation = options.activation,
-        .type = options.in_fp32 ? PTK_F32 : s.type,
+        .type = options.in_fp32 ? PTK_F32 : type,
     };
     return PTK_APPLY(s.graph, ptk_op_linear, &attributes, x->offsets, x, weight, bias, options.residual);
 }
