@@ -1,4 +1,4 @@
-add_library(ptk_deferred_backend STATIC backlog.c deferred_backend.c)
+add_library(ptk_deferred_backend STATIC backlog.c deferred_backend.c deferred_recording.c)
 target_link_libraries(ptk_deferred_backend PUBLIC ptk_hal PRIVATE ptk_backends)
 target_include_directories(ptk_deferred_backend PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 

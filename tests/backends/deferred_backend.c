@@ -1,27 +1,13 @@
 #include "deferred_backend.h"
 
 #include "backends/cpu/backend.h"
-#include "backlog.h"
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "hal/backend.h"
+#include "deferred_device.h"
 #include "ops/kernels.h"
 
-#include <pthread.h>
-#include <stdio.h>
 #include <string.h>
-
-/* Backlogs and stamps stay until the device closes, since pending work may refer to them after they are destroyed. */
-typedef struct deferred {
-    ptk_device *cpu;
-    ptk_queue *cpu_queue;
-    pthread_mutex_t lock; /* guards every backlog and stamp: waiting for one queue runs the work of others */
-    backlog *backlogs;
-    stamp *stamps;
-    deferred_controls controls;
-    bool is_broken;
-} deferred;
 
 static void device_close(ptk_device *device)
 {
@@ -60,18 +46,6 @@ static ptk_status device_open(ptk_device *device, const ptk_device_options *opti
     return PTK_OK;
 }
 
-static deferred *lock(const ptk_device *device)
-{
-    deferred *self = device->native;
-    pthread_mutex_lock(&self->lock);
-    return self;
-}
-
-static void unlock(deferred *self)
-{
-    pthread_mutex_unlock(&self->lock);
-}
-
 deferred_controls *deferred_controls_of(const ptk_device *device)
 {
     return &((deferred *)device->native)->controls;
@@ -102,14 +76,6 @@ static ptk_status allocate(ptk_buffer *buffer)
     return PTK_OK;
 }
 
-static void abort_if(bool is_in_use, const char *what)
-{
-    if (!is_in_use)
-        return;
-    fprintf(stderr, "a %s was released while pending work uses it. Wait for its queue first\n", what);
-    abort();
-}
-
 static void release(ptk_buffer *buffer)
 {
     deferred *self = lock(buffer->device);
@@ -119,25 +85,10 @@ static void release(ptk_buffer *buffer)
     ptk_backend_cpu.release(buffer);
 }
 
-static ptk_status refuse_while_recording(void)
-{
-    return ptk_fail(PTK_ERR_ARGUMENT, "a queue that records takes only launches, fills and copies within the device");
-}
-
-static ptk_status append(backlog *queue, const command *wanted)
-{
-    if (!queue->recorded)
-        return backlog_append(queue, wanted);
-    bool stays_on_device = wanted->kind != RECORD && wanted->kind != WAIT;
-    for (int v = 0; v < PTK_MAX_KERNEL_BUFFERS; v++)
-        stays_on_device &= !wanted->views[v].buffer || wanted->views[v].buffer->kind == PTK_MEMORY_DEVICE;
-    return stays_on_device ? backlog_append(queue->recorded, wanted) : refuse_while_recording();
-}
-
 static ptk_status enqueue(ptk_queue *queue, const command *wanted)
 {
     deferred *self = lock(queue->device);
-    const ptk_status status = append(queue->native, wanted);
+    const ptk_status status = deferred_append(queue->native, wanted);
     unlock(self);
     return status;
 }
@@ -239,7 +190,7 @@ static ptk_status queue_wait(ptk_queue *queue, ptk_queue_event *event)
 {
     const stamp *awaited = event->native;
     deferred *self = lock(queue->device);
-    const ptk_status status = append(queue->native, &(command){.kind = WAIT, .awaited = awaited->recorded_at});
+    const ptk_status status = deferred_append(queue->native, &(command){.kind = WAIT, .awaited = awaited->recorded_at});
     unlock(self);
     return status;
 }
@@ -264,7 +215,7 @@ static ptk_status event_record(ptk_queue_event *event, ptk_queue *queue)
 {
     stamp *recorded = event->native;
     deferred *self = lock(queue->device);
-    const ptk_status status = append(queue->native, &(command){.kind = RECORD, .stamp = recorded});
+    const ptk_status status = deferred_append(queue->native, &(command){.kind = RECORD, .stamp = recorded});
     recorded->recorded_at = backlog_end(queue->native);
     unlock(self);
     return status;
@@ -290,57 +241,6 @@ static ptk_status event_elapsed(ptk_queue_event *start, ptk_queue_event *stop, d
                   : ptk_fail(PTK_ERR_ARGUMENT, "an event has not passed yet. Wait for both before timing them");
 }
 
-typedef struct tape {
-    backlog commands; /* first, so that the queue can point at it */
-    milestone last_replay;
-} tape;
-
-static ptk_status recording_begin(ptk_queue *queue)
-{
-    backlog *own = queue->native;
-    tape *blank;
-    if (own->recorded)
-        return refuse_while_recording();
-    PTK_TRY(PTK_ALLOCATE(blank, 1));
-    own->recorded = &blank->commands;
-    return PTK_OK;
-}
-
-static ptk_status recording_end(ptk_recording *recording)
-{
-    deferred *self = lock(recording->queue->device);
-    backlog *own = recording->queue->native;
-    recording->native = own->recorded;
-    own->recorded = NULL;
-    self->controls.recordings++;
-    unlock(self);
-    return PTK_OK;
-}
-
-static ptk_status recording_replay(ptk_recording *recording)
-{
-    deferred *self = lock(recording->queue->device);
-    tape *played = recording->native;
-    ptk_status status = PTK_OK;
-    for (const command *next = played->commands.first; next && status == PTK_OK; next = next->next)
-        status = append(recording->queue->native, next);
-    played->last_replay = backlog_end(recording->queue->native);
-    self->controls.replays++;
-    unlock(self);
-    return status;
-}
-
-static void recording_destroy(ptk_recording *recording)
-{
-    deferred *self = lock(recording->queue->device);
-    tape *spent = recording->native;
-    abort_if(!milestone_has_passed(spent->last_replay), "recording");
-    unlock(self);
-    while (spent->commands.first)
-        backlog_pop(&spent->commands);
-    free(spent);
-}
-
 const ptk_backend ptk_backend_deferred = {
     .name = "deferred",
     .device_open = device_open,
@@ -360,8 +260,8 @@ const ptk_backend ptk_backend_deferred = {
     .event_sync = event_sync,
     .event_elapsed = event_elapsed,
     .launch = launch,
-    .recording_begin = recording_begin,
-    .recording_end = recording_end,
-    .recording_replay = recording_replay,
-    .recording_destroy = recording_destroy,
+    .recording_begin = deferred_recording_begin,
+    .recording_end = deferred_recording_end,
+    .recording_replay = deferred_recording_replay,
+    .recording_destroy = deferred_recording_destroy,
 };

@@ -153,9 +153,10 @@ static void bench_has_the_keys_of_the_peer(void **state)
     (void)state;
     for (int train = 0; train < 2; train++) {
         json_t *line = RUN_FOR_JSON("bench mlpf --preset cms-gnn --width 16 --batch 3 --elements 40 --min-fill 0.5 "
-                                    "--warmup 0 --repeats 2 --profile --mode %s",
+                                    "--warmup 0 --repeats 2 --profile --dtype fp16 --mode %s",
                                     train ? "train" : "infer");
         assert_string_equal(json_string_value(json_object_get(line, "mode")), train ? "train" : "infer");
+        assert_string_equal(json_string_value(json_object_get(line, "dtype")), "fp16");
         assert_int_equal(test_number(line, "real_elements"), 40 + 30 + 20);
         assert_true(test_number(line, "min_ms") <= test_number(line, "median_ms"));
         json_decref(line);

@@ -27,8 +27,8 @@ static void resuming_with_no_checkpoint_starts_afresh_and_says_so(void **state)
 static void a_run_remembers_its_settings_and_refuses_others(void **state)
 {
     (void)state;
-    assert_succeeds(TRAIN " --out unbroken --seed 5 --dtype bf16");
-    assert_outcome(RUN(TRAIN " --out run --seed 5 --dtype bf16 --stop-at 2"), 0, "Add --resume");
+    assert_succeeds(TRAIN " --out unbroken --seed 5 --dtype fp16");
+    assert_outcome(RUN(TRAIN " --out run --seed 5 --dtype fp16 --stop-at 2"), 0, "Add --resume");
     assert_refused("started with seed 5, and cannot resume with 6", TRAIN " --out run --resume --seed 6");
     assert_refused("started with preset", TRAIN " --out run --resume --preset tiny");
     assert_refused("started with data", "train mlpf --data toy:clic --out run --resume");

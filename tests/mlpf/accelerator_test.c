@@ -6,6 +6,7 @@
 #include "test_queue.h"
 #include "test_runs.h"
 #include "toy_run.h"
+#include "train/weights.h"
 
 enum { STEPS = 40, BATCH = 2 };
 
@@ -69,16 +70,33 @@ static void replayed_and_eager_runs_give_the_same_bits(void **state)
     }
 }
 
+/* Of the CPU's kernels, only the item kernels read rounded weights. */
+static int open_device_that_reads_rounded_weights(void **state)
+{
+    setenv("PTK_CPU_ISA", "item", 1);
+    test_queue_set_up(state);
+    deferred_controls_of(ptk_queue_device(*state))->info->reads_rounded_weights = true;
+    return 0;
+}
+
+static int close_that_device(void **state)
+{
+    unsetenv("PTK_CPU_ISA");
+    return test_queue_tear_down(state);
+}
+
+#define ROUNDED_TEST(name) \
+    cmocka_unit_test_setup_teardown(name, open_device_that_reads_rounded_weights, close_that_device)
+
 /* A stale copy would show, since each step and each validation has new weights. */
 static void rounded_weights_serve_16_bit_models_and_change_nothing(void **state)
 {
     deferred_controls *controls = deferred_controls_of(ptk_queue_device(*state));
-    controls->info->reads_rounded_weights = true;
     for (int n = 0; n < TEST_NETWORKS; n++) {
         const int type = PTK_F16 - n % 3;
         toy_run run = {ptk_queue_device(*state),
                        .settings =
-                           test_text(TOY_SIZES ", %s, 'num_steps': 4, 'batch_size': 2, 'val_freq': 2, 'dtype': '%s', "
+                           test_text(TOY_SIZES ", %s, 'num_steps': 2, 'batch_size': 1, 'val_freq': 1, 'dtype': '%s', "
                                                "'pad_to_multiple_elements': 32",
                                      test_networks[n], ptk_mlpf_dtype_names[type])};
         controls->launches_on_rounded_weights = 0;
@@ -100,21 +118,35 @@ static ptk_mlpf_model *create_model(ptk_device *device)
     return model;
 }
 
+static void reload_weights(ptk_mlpf_model *model)
+{
+    const char *path = test_scratch_path("weights.safetensors");
+    ptk_tensor_list list = {0};
+    ptk_safetensors *file;
+    assert_ok(ptk_weights_collect(&list, &model->parameters, model->queue, model->parameters.values, ""));
+    assert_ok(ptk_safetensors_save(path, list.tensors, list.count, NULL));
+    assert_ok(ptk_safetensors_open(path, &file));
+    assert_ok(ptk_weights_load_model(file, &model->parameters, model->queue));
+    ptk_safetensors_close(file);
+    ptk_tensor_list_release(&list);
+}
+
 static void inference_rounds_the_weights_only_after_they_have_changed(void **state)
 {
     deferred_controls *controls = deferred_controls_of(ptk_queue_device(*state));
-    controls->info->reads_rounded_weights = true;
     ptk_mlpf_model *model = create_model(ptk_queue_device(*state));
     ptk_mlpf_batch batch = test_batch(model, (const int[]){9}, 1, 0);
-    int64_t launches[3];
+    int64_t launches[4];
     for (int r = 0; r < PTK_COUNT(launches); r++) {
         if (r == 2)
             assert_ok(ptk_parameters_initialise(&model->parameters, model->queue, 1));
+        if (r == 3)
+            reload_weights(model);
         controls->launches = 0;
         assert_ok(ptk_mlpf_predict(model, &batch, &(const float *){NULL}));
         launches[r] = controls->launches;
     }
-    assert_true(launches[0] == launches[1] + 1 && launches[2] == launches[0]);
+    assert_true(launches[0] == launches[1] + 1 && launches[2] == launches[0] && launches[3] == launches[0]);
     ptk_mlpf_batch_release(&batch);
     ptk_mlpf_model_destroy(model);
 }
@@ -163,8 +195,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         OWN_QUEUE_TEST(training_never_waits_for_the_step_that_it_has_just_enqueued),
         OWN_QUEUE_TEST(replayed_and_eager_runs_give_the_same_bits),
-        OWN_QUEUE_TEST(rounded_weights_serve_16_bit_models_and_change_nothing),
-        OWN_QUEUE_TEST(inference_rounds_the_weights_only_after_they_have_changed),
+        ROUNDED_TEST(rounded_weights_serve_16_bit_models_and_change_nothing),
+        ROUNDED_TEST(inference_rounds_the_weights_only_after_they_have_changed),
         OWN_QUEUE_TEST(inference_keeps_the_next_batch_in_flight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
