@@ -43,7 +43,7 @@ static ptk_status open_best_device(const ptk_device_options *options, ptk_device
     if (accelerator && ptk_count_accelerators(&count) == PTK_OK)
         return ptk_device_open(accelerator, options, out);
     if (accelerator)
-        snprintf(reason, sizeof reason, "%s", ptk_error_message());
+        snprintf(reason, sizeof reason, "no GPU is used, because %s", ptk_error_message());
     PTK_TRY(ptk_device_open(&ptk_backend_cpu, options, out));
     memcpy((*out)->info.advice, reason, sizeof reason);
     return PTK_OK;

@@ -1,30 +1,57 @@
 #include "backends/cpu/isa.h"
+#include "backends/registry.h"
 #include "cli/output.h"
 #include "mlpf/presets.h"
 #include "train/weights.h"
+
+static json_t *list_cpu_kernels(bool only_usable)
+{
+    json_t *names = json_array();
+    for (const ptk_cpu_isa *isa = ptk_cpu_isas; isa->name; isa++)
+        if (!only_usable || isa->runs_here())
+            json_array_append_new(names, json_string(isa->name));
+    return names;
+}
+
+static json_t *list_dtypes(bool with_bf16)
+{
+    return with_bf16 ? json_pack("[sss]", "fp32", "bf16", "fp16") : json_pack("[ss]", "fp32", "fp16");
+}
+
+static json_t *describe_build(void)
+{
+    return json_pack("{s:s, s:s*, s:s*, s:s, s:o}", "target", PTK_TARGET, "preset", *PTK_PRESET ? PTK_PRESET : NULL,
+                     "architectures", *PTK_ARCHITECTURES ? PTK_ARCHITECTURES : NULL, "compiler", PTK_COMPILER,
+                     "cpu_kernels", list_cpu_kernels(false));
+}
+
+static json_t *describe_features(void)
+{
+    json_t *presets = json_array();
+    for (const ptk_mlpf_preset *preset = ptk_mlpf_presets; preset->name; preset++)
+        json_array_append_new(presets, json_string(preset->name));
+    return json_pack("{s:[s], s:o, s:o, s:[ss], s:i}", "workloads", "mlpf", "mlpf_presets", presets, "dtypes",
+                     list_dtypes(true), "datasets", "array_record", "toy", "run_format", PTK_RUN_FORMAT);
+}
+
+static json_t *describe_device(const ptk_device_info *device)
+{
+    return json_pack("{s:s, s:s, s:s, s:o*, s:o, s:i, s:I, s:s*}", "backend", device->backend, "name", device->name,
+                     "kernels", device->kernels, "usable_kernels",
+                     device->is_accelerator ? NULL : list_cpu_kernels(true), "dtypes", list_dtypes(!device->lacks_bf16),
+                     "threads", device->threads, "memory_mb", (json_int_t)(device->memory_bytes / 1000000), "note",
+                     *device->advice ? device->advice : NULL);
+}
 
 ptk_status run_info(context *c)
 {
     PTK_TRY(start_command(c, (option[]){{0}}, "--json"));
     if (!c->device)
         return PTK_OK;
-    json_t *built = json_array(), *usable = json_array(), *presets = json_array();
-    for (const ptk_cpu_isa *isa = ptk_cpu_isas; isa->name; isa++) {
-        json_array_append_new(built, json_string(isa->name));
-        if (isa->runs_here())
-            json_array_append_new(usable, json_string(isa->name));
-    }
-    for (const ptk_mlpf_preset *preset = ptk_mlpf_presets; preset->name; preset++)
-        json_array_append_new(presets, json_string(preset->name));
-
-    const ptk_device_info *device = ptk_device_describe(c->device);
-    json_t *build = json_pack("{s:s, s:s, s:o}", "target", PTK_TARGET, "compiler", PTK_COMPILER, "cpu_kernels", built);
-    json_t *features =
-        json_pack("{s:[s], s:o, s:[ss], s:[ss], s:i}", "workloads", "mlpf", "mlpf_presets", presets, "dtypes", "fp32",
-                  "bf16", "datasets", "array_record", "toy", "run_format", PTK_RUN_FORMAT);
-    json_t *chosen = json_pack("{s:s, s:s, s:s, s:o, s:i, s:I}", "backend", device->backend, "name", device->name,
-                               "kernels", device->kernels, "usable_kernels", usable, "threads", device->threads,
-                               "memory_mb", (json_int_t)(device->memory_bytes / 1000000));
-    return print_result(c, json_pack("{s:s, s:o, s:o, s:o}", "version", PTK_VERSION, "build", build, "features",
-                                     features, "device", chosen));
+    int gpus;
+    if (ptk_count_accelerators(&gpus) != PTK_OK)
+        gpus = 0;
+    return print_result(c, json_pack("{s:s, s:o, s:o, s:i, s:o}", "version", PTK_VERSION, "build", describe_build(),
+                                     "features", describe_features(), "gpus", gpus, "device",
+                                     describe_device(ptk_device_describe(c->device))));
 }

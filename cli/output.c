@@ -29,8 +29,13 @@ void tell(const char *format, ...)
 void tell_device(const ptk_device *device)
 {
     const ptk_device_info *info = ptk_device_describe(device);
-    tell("device: %s (%s), %s kernels, %d thread%s", info->backend, info->name, info->kernels, info->threads,
-         info->threads == 1 ? "" : "s");
+    if (info->is_accelerator)
+        tell("device: %s (%s), %s kernels", info->backend, info->name, info->kernels);
+    else
+        tell("device: %s (%s), %s kernels, %d thread%s", info->backend, info->name, info->kernels, info->threads,
+             info->threads == 1 ? "" : "s");
+    if (*info->advice)
+        tell("note: %s", info->advice);
 }
 
 void print_json_line(const json_t *value)

@@ -2,7 +2,7 @@ add_library(ptk_deferred_backend STATIC backlog.c deferred_backend.c deferred_re
 target_link_libraries(ptk_deferred_backend PUBLIC ptk_hal PRIVATE ptk_backends)
 target_include_directories(ptk_deferred_backend PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_library(ptk_hal_fixture STATIC hal_fixture.c)
+add_library(ptk_hal_fixture STATIC hal_contract.c hal_fixture.c)
 target_link_libraries(ptk_hal_fixture PUBLIC ptk_backends ptk_deferred_backend ptk_support)
 
 ptk_add_test(deferred_backend USES ptk_hal_fixture)

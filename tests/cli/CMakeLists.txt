@@ -1,6 +1,7 @@
 add_library(ptk_test_program STATIC particles.c program.c workspace.c)
 target_link_libraries(ptk_test_program PUBLIC ptk_mlpf ptk_small_events ptk_test_runs)
 target_compile_definitions(ptk_test_program PRIVATE PTK_PROGRAM="$<TARGET_FILE:partikern>")
+target_include_directories(ptk_test_program PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 add_dependencies(ptk_test_program partikern)
 
 foreach(name bad_input commands formats interruption many_shards outputs real_events)

@@ -32,7 +32,7 @@ static void tame_initialisers(ptk_mlpf_model *model)
             p->initialiser.scale = 1 / sqrt((double)model->config.embedding_dim);
 }
 
-ptk_mlpf_model *test_model_open(const char *settings, const char *kernels, int threads)
+static ptk_mlpf_model *open_model(const char *choice, const char *settings, int threads)
 {
     ptk_mlpf_config config;
     json_t *object = test_settings(settings);
@@ -41,13 +41,23 @@ ptk_mlpf_model *test_model_open(const char *settings, const char *kernels, int t
 
     ptk_device *device;
     ptk_mlpf_model *model;
-    setenv("PTK_CPU_ISA", kernels ? kernels : "", 1);
-    assert_ok(ptk_open_chosen_device("cpu", threads, &device));
+    assert_ok(ptk_open_chosen_device(choice, threads, &device));
     assert_ok(ptk_mlpf_model_create(&config, device, &model));
     tame_initialisers(model);
     assert_ok(ptk_parameters_initialise(&model->parameters, model->queue, 0));
     model->traced = true;
     return model;
+}
+
+ptk_mlpf_model *test_model_open(const char *settings, const char *kernels, int threads)
+{
+    setenv("PTK_CPU_ISA", kernels ? kernels : "", 1);
+    return open_model("cpu", settings, threads);
+}
+
+ptk_mlpf_model *test_model_open_on(const char *device, const char *settings)
+{
+    return open_model(device, settings, 1);
 }
 
 void test_model_close(ptk_mlpf_model *model)

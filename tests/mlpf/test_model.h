@@ -14,6 +14,8 @@ extern const char *const test_networks[TEST_NETWORKS];
 
 /* On a device of its own. NULL `kernels` are the fastest. The weights depend on the settings alone. */
 ptk_mlpf_model *test_model_open(const char *settings, const char *kernels, int threads);
+/* `device` is as for --device. */
+ptk_mlpf_model *test_model_open_on(const char *device, const char *settings);
 void test_model_close(ptk_mlpf_model *model);
 
 /* Preprocesses the event, appends it and releases it. */

@@ -53,15 +53,17 @@ static void random_cases_conform(void **state)
     }
 }
 
-static void run_small_cases(const ptk_op *op, ptk_queue *queue)
+void run_small_cases(ptk_queue *queue)
 {
-    for (int index = 0; index < find_cases(op)->count; index++) {
-        problem *p = draw_listed_problem(op, index);
-        if (is_small(p)) {
-            run_result result = run_problem(p, queue, (run_options){.training = p->trains});
-            free_result(&result);
+    for (int i = 0; i < PTK_COUNT(OPERATORS); i++) {
+        for (int index = 0; index < find_cases(OPERATORS[i])->count; index++) {
+            problem *p = draw_listed_problem(OPERATORS[i], index);
+            if (is_small(p)) {
+                run_result result = run_problem(p, queue, (run_options){.training = p->trains});
+                free_result(&result);
+            }
+            free_problem(p);
         }
-        free_problem(p);
     }
 }
 
@@ -72,8 +74,7 @@ static void cases_launch_every_kernel(void **state)
     if (!is_open(t))
         skip();
     assert_string_equal(ptk_device_describe(ptk_queue_device(t->queues[ONE_THREAD]))->kernels, t->kernels);
-    for (int i = 0; i < PTK_COUNT(OPERATORS); i++)
-        run_small_cases(OPERATORS[i], t->queues[ONE_THREAD]);
+    run_small_cases(t->queues[ONE_THREAD]);
     if (find_unlaunched_kernel(t))
         test_fail("no small case launches the kernel %s", find_unlaunched_kernel(t));
 }

@@ -1,7 +1,8 @@
 /* A set of kernels under test: one device, opened with several numbers of threads. */
 #pragma once
 
-#include "conformance/reference/reference.h"
+#include "conformance/reference/matrix_units.h"
+#include "hal/hal.h"
 
 typedef enum thread_choice { ONE_THREAD, TWO_THREADS, FIVE_THREADS, THREAD_CHOICES } thread_choice;
 

@@ -1,6 +1,7 @@
 /* Each operator in float64, written from its header and the model's specification. No code is shared with a kernel. */
 #pragma once
 
+#include "conformance/reference/matrix_units.h"
 #include "conformance/reference/real.h"
 #include "ops/op.h"
 
@@ -14,12 +15,6 @@ typedef struct tensor {
     const real *held; /* the values again, but finite differences leave these alone */
     sum *gradient;    /* of an input; it starts at zero */
 } tensor;
-
-/* How a device's products differ from those of float32 numbers, if their type has 16 bits. */
-typedef struct matrix_units {
-    bool round_operands;   /* also those that the operator computes or stores in float32 */
-    bool flush_subnormals; /* as AMD's CDNA 2 does */
-} matrix_units;
 
 /* Operands are numbered as in ptk_call. */
 typedef struct reference_call {
