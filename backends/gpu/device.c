@@ -65,7 +65,8 @@ static ptk_status find_functions(ptk_gpu *gpu, ptk_image image)
             gpu->driver->module_function(function, gpu->modules[image], ptk_name_entry(image, kernel).text),
             "find a kernel"));
         if (vendor->allow_shared && image >= PTK_IMAGE_OF_fp32)
-            PTK_TRY(ptk_check_driver(vendor->allow_shared(*function, (int)gpu->limits.shared_per_group),
+            PTK_TRY(ptk_check_driver(vendor->allow_shared(*function, (int)ptk_min((int64_t)gpu->limits.shared_per_group,
+                                                                                  PTK_MOST_SHARED_BYTES)),
                                      "grant a kernel shared memory"));
     }
     return PTK_OK;

@@ -25,7 +25,7 @@ typedef struct ptk_vendor {
     int (*context_open)(int device, void **context);
     int (*context_enter)(int device, void *context); /* on this thread */
     void (*context_close)(int device);               /* optional */
-    /* Optional: lets a function have all the shared memory that the device offers a group. */
+    /* Optional: lets a function have more shared memory than a launch gets unasked. */
     int (*allow_shared)(void *function, int bytes);
 
     /* Optional. *out is NULL unless the user asked for the library. */

@@ -72,6 +72,9 @@ enum { PTK_BIN_SQUARE = 32, PTK_BIN_SQUARE_STRIDE = PTK_BIN_SQUARE + 1 };
 enum { PTK_SMALL_BLOCK = 64, PTK_LARGE_BLOCK = 128, PTK_STAGE_DEPTH_BYTES = 64, PTK_MAX_STAGES = 4 };
 #define PTK_PANEL_BYTES(block) ((block) * (PTK_STAGE_DEPTH_BYTES + PTK_CHUNK_BYTES))
 
+/* No launch asks for more. */
+enum { PTK_MOST_SHARED_BYTES = PTK_MAX_STAGES * 2 * PTK_PANEL_BYTES(PTK_LARGE_BLOCK) };
+
 /* Stands for a dimension that is as long as the span of rows: a segment, or all live rows. */
 enum { PTK_RAGGED = -1 };
 
