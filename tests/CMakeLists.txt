@@ -9,8 +9,16 @@ function(ptk_add_test name)
   target_link_libraries(${target} PRIVATE ptk_support ${ARG_USES})
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   add_test(NAME ${folder}/${name} COMMAND ${target})
-  set_tests_properties(${folder}/${name} PROPERTIES LABELS "${ARG_LABELS}")
+  set_tests_properties(${folder}/${name} PROPERTIES LABELS "${ARG_LABELS}" ENVIRONMENT "${PTK_TEST_ENVIRONMENT}")
+  if(TARGET ptk_emulator)
+    add_dependencies(${target} ptk_emulator)
+  endif()
 endfunction()
+
+# It sets PTK_TEST_ENVIRONMENT, which puts a test on the stand-in driver.
+if(NOT PTK_TARGET STREQUAL cpu)
+  add_subdirectory(emulator)
+endif()
 
 foreach(folder base io data toy ops graph backends train mlpf cli fuzz)
   add_subdirectory(${folder})

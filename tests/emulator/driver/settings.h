@@ -1,0 +1,22 @@
+/* The PTK_EMULATOR_* variables, which docs/emulation.md describes. */
+#pragma once
+
+#include "emulator/driver/vendor.h"
+
+enum { EMU_MAX_DEVICES = 16 };
+
+typedef struct emu_settings {
+    emu_chip chip;
+    int device_count, host_threads;
+    size_t memory_bytes;
+    bool library_is_faster;
+    const char *statistics_file; /* optional */
+    struct {
+        char function[64]; /* or "any" */
+        int64_t call;      /* counted from 1; 0 for none */
+        int error;
+    } failure;
+} emu_settings;
+
+/* The first call reads them, and ends the process if one is bad. */
+const emu_settings *emu_get_settings(void);
