@@ -125,7 +125,7 @@ result EITHER(cuEventCreate, hipEventCreateWithFlags)(event_handle *event, unsig
 
 result EITHER(cuEventDestroy, hipEventDestroy)(event_handle event)
 {
-    return EMU_CALL(DESTROYS, emu_destroy_event((emu_event *)event));
+    return EMU_CALL(DESTROYS, emu_destroy_object(event, EMU_EVENT));
 }
 
 result EITHER(cuEventRecord, hipEventRecord)(event_handle event, stream_handle stream)

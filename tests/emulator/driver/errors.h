@@ -36,6 +36,8 @@
 #define EMU_ERROR_CODE(name, code, cuda, hip, sticks, text) EMU_##name = (code),
 typedef enum emu_error { EMU_ERRORS(EMU_ERROR_CODE) } emu_error;
 
+#define EMU_SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours " is " #theirs);
+
 #define EMU_TRY(call)                    \
     do {                                 \
         const emu_error error_ = (call); \

@@ -41,6 +41,13 @@ emu_error emu_check_handle(const void *handle, emu_kind kind)
     return EMU_OK;
 }
 
+emu_error emu_destroy_object(void *handle, emu_kind kind)
+{
+    EMU_TRY(emu_check_handle(handle, kind));
+    emu_retire_object(handle);
+    return EMU_OK;
+}
+
 void *emu_first_object(emu_kind kind)
 {
     return living[kind];

@@ -34,6 +34,8 @@ void *emu_create_object(emu_kind kind, size_t bytes);
 void emu_retire_object(emu_object *object);
 /* Complains unless the handle is of a living object of that kind on the current device. */
 emu_error emu_check_handle(const void *handle, emu_kind kind);
+/* For an object that owns nothing. */
+emu_error emu_destroy_object(void *handle, emu_kind kind);
 
 void *emu_first_object(emu_kind kind);
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */

@@ -111,13 +111,6 @@ emu_error emu_create_event(void **out, unsigned flags)
     return EMU_OK;
 }
 
-emu_error emu_destroy_event(emu_event *event)
-{
-    EMU_TRY(emu_check_handle(event, EMU_EVENT));
-    emu_retire_object(&event->object);
-    return EMU_OK;
-}
-
 emu_error emu_record_event(emu_event *event, emu_stream *stream)
 {
     EMU_TRY(emu_check_handle(event, EMU_EVENT));

@@ -30,7 +30,6 @@ emu_error emu_submit(emu_stream *stream, const emu_work *work);
 void emu_finish_work_on(const emu_allocation *allocation);
 
 emu_error emu_create_event(void **out, unsigned flags);
-emu_error emu_destroy_event(emu_event *event);
 emu_error emu_record_event(emu_event *event, emu_stream *stream);
 emu_error emu_wait_for_event(emu_stream *stream, const emu_event *event, unsigned flags);
 emu_error emu_sync_event(emu_event *event);
