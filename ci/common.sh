@@ -15,6 +15,7 @@ clang=${CLANG:-clang}
 lint_venv=$PWD/build/venv/lint
 peer_venv=${PTK_PEER_VENV:-$PWD/build/venv/peer}
 own_cuda_home=$PWD/build/toolchains/cuda
+llvm_version=19 # Debian's default Clang is too old for gfx942
 # Many Intel GPUs have no double precision. Without the extension, a double is an error and its literal a warning.
 opencl_options=(-x cl -cl-std=CL2.0 -target spir64 -Xclang -cl-ext=-cl_khr_fp64 -Icore)
 
@@ -41,9 +42,27 @@ refuse_sudo() {
     fi
 }
 
-# Prints the path of nvcc, or fails.
-find_nvcc() {
-    command -v nvcc || command -v "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" || command -v "$own_cuda_home/bin/nvcc"
+is_gpu_preset() {
+    [[ $1 =~ ^(cuda|hip)-[a-z0-9]+$ && -f toolchains/$1.cmake ]]
+}
+
+# find_device_compiler PRESET prints the path of the one that CMake would choose, or fails.
+find_device_compiler() {
+    local probes status=0
+    probes=$(mktemp -d)
+    env -C "$probes" cmake -DPRESET="$1" --log-level=ERROR -P "$PWD/ci/device_compiler.cmake" 2>/dev/null || status=$?
+    rm -r "$probes"
+    return $status
+}
+
+# disassembler_path COMPILER prints a PATH with the tools that read its images. Its own come first.
+disassembler_path() {
+    echo "$(dirname "$(realpath -m "$1")"):$own_cuda_home/bin:/usr/lib/llvm-$llvm_version/bin"
+}
+
+# cached_setting PRESET NAME prints a variable of a configured build.
+cached_setting() {
+    sed -n "s/^$2:[A-Z]*=//p" "build/$1/CMakeCache.txt"
 }
 
 # configure_preset PRESET [CMAKE_OPTION...]
