@@ -12,6 +12,6 @@ function(ptk_add_test name)
   set_tests_properties(${folder}/${name} PROPERTIES LABELS "${ARG_LABELS}")
 endfunction()
 
-foreach(folder base io data toy ops graph backends train mlpf cli fuzz)
+foreach(folder base io data toy ops graph backends train mlpf cli fuzz opencl)
   add_subdirectory(${folder})
 endforeach()
