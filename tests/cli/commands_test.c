@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define CASE PTK_SOURCE_DIR "/cases/mlpf_attention.safetensors"
+#define CASE test_source_path("cases/mlpf_attention.safetensors")
 
 static void every_command_has_help_with_an_example(void **state)
 {
@@ -26,7 +26,7 @@ static void every_command_has_help_with_an_example(void **state)
 static void the_example_of_verify_works_in_the_source_tree(void **state)
 {
     (void)state;
-    link_here(PTK_SOURCE_DIR "/cases", "cases");
+    link_here(test_source_path("cases"), "cases");
     const char *example = strstr(RUN("verify --help").out, "partikern verify mlpf") + strlen("partikern ");
     assert_outcome(RUN("%.*s", (int)strcspn(example, "\n"), example), 0, "passed");
 }

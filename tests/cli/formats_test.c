@@ -10,7 +10,7 @@ static const double TOLERANCE = 2e-5;
 static int link_fixture(void **state)
 {
     enter_workspace(state);
-    link_here(PTK_SOURCE_DIR "/tests/cli/fixtures/v1", "v1");
+    link_here(test_source_path("tests/cli/fixtures/v1"), "v1");
     return 0;
 }
 

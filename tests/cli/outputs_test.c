@@ -40,7 +40,7 @@ static void an_existing_file_needs_force(void **state)
 {
     (void)state;
     static const char *const COMMANDS[] = {"infer --model run --data events", "verify mlpf case"};
-    link_here(PTK_SOURCE_DIR "/cases/mlpf_gnn_lsh.safetensors", "case");
+    link_here(test_source_path("cases/mlpf_gnn_lsh.safetensors"), "case");
     assert_succeeds(TRAIN " --out run");
     for (int c = 0; c < PTK_COUNT(COMMANDS); c++) {
         test_write_text("out.safetensors", "mine");

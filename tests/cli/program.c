@@ -57,7 +57,8 @@ static const char *with_device(const char *command)
 
 static _Noreturn void become_program(conditions under, const char *command, const stream streams[STREAMS])
 {
-    char *words[MAX_WORDS + 1] = {PTK_PROGRAM, strtok(strdup(command), " ")};
+    char *moved = getenv("PTK_TEST_PROGRAM");
+    char *words[MAX_WORDS + 1] = {moved ? moved : PTK_PROGRAM, strtok(strdup(command), " ")};
     for (int w = 1; words[w] && w + 1 < MAX_WORDS; w++)
         words[w + 1] = strtok(NULL, " ");
     if (dup2(streams[OUT].writer, STDOUT_FILENO) >= 0 && dup2(streams[ERR].writer, STDERR_FILENO) >= 0 &&

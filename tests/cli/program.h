@@ -1,5 +1,6 @@
 /* Runs the real program in the current folder. A command is the words after `partikern`, between spaces.
- * Unless it names a device, it runs on that of PTK_TEST_DEVICE, which is cpu by default. */
+ * Unless it names a device, it runs on that of PTK_TEST_DEVICE, which is cpu by default.
+ * PTK_TEST_PROGRAM names a copy of the program, for tests that have left their build. */
 #pragma once
 
 #include "test_runs.h"

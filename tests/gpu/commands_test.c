@@ -20,8 +20,8 @@ static void our_own_cases_pass(void **state)
 {
     (void)state;
     require_gpu();
-    assert_verifies(PTK_SOURCE_DIR "/cases/mlpf_attention.safetensors");
-    assert_verifies(PTK_SOURCE_DIR "/cases/mlpf_gnn_lsh.safetensors");
+    assert_verifies(test_source_path("cases/mlpf_attention.safetensors"));
+    assert_verifies(test_source_path("cases/mlpf_gnn_lsh.safetensors"));
 }
 
 static void upstream_cases_pass(void **state)

@@ -66,8 +66,8 @@ static const char *upstream_case(const char *name)
 static void our_own_cases_pass(void **state)
 {
     (void)state;
-    assert_passes(PTK_SOURCE_DIR "/cases/mlpf_attention.safetensors");
-    assert_passes(PTK_SOURCE_DIR "/cases/mlpf_gnn_lsh.safetensors");
+    assert_passes(test_source_path("cases/mlpf_attention.safetensors"));
+    assert_passes(test_source_path("cases/mlpf_gnn_lsh.safetensors"));
 }
 
 static void upstream_cases_pass(void **state)
@@ -102,7 +102,7 @@ static void verification_takes_skipped_steps_again(void **state)
     ptk_mlpf_verification runs[2] = {0};
     setenv("PTK_CPU_ISA", "", 1);
     assert_ok(ptk_open_chosen_device("cpu", 1, &device));
-    assert_ok(ptk_safetensors_open(PTK_SOURCE_DIR "/cases/mlpf_attention.safetensors", &reference));
+    assert_ok(ptk_safetensors_open(test_source_path("cases/mlpf_attention.safetensors"), &reference));
     for (int r = 0; r < PTK_COUNT(runs); r++) {
         json_t *overrides =
             json_pack("{s:s, s:{s:f}}", "dtype", r ? "fp16" : "fp32", "regression_loss_weights", "pt", 1e4);

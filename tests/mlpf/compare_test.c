@@ -15,7 +15,7 @@ static int compute(void **state)
 {
     static fixture f;
     assert_ok(ptk_open_chosen_device("cpu", 1, &f.device));
-    assert_ok(ptk_safetensors_open(PTK_SOURCE_DIR "/cases/mlpf_gnn_lsh.safetensors", &f.reference));
+    assert_ok(ptk_safetensors_open(test_source_path("cases/mlpf_gnn_lsh.safetensors"), &f.reference));
     assert_ok(ptk_mlpf_verify_compute(&f.verification, f.reference, NULL, f.device));
     *state = &f;
     return 0;

@@ -4,6 +4,7 @@
 
 #include <ftw.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,6 +18,20 @@ void test_fail_at(const char *file, int line, const char *format, ...)
     va_end(arguments);
     fputc('\n', stderr);
     _fail(file, line);
+    abort();
+}
+
+static bool is_set_to(const char *name, const char *value)
+{
+    const char *setting = getenv(name);
+    return setting && strcmp(setting, value) == 0;
+}
+
+void test_skip_at(const char *file, int line)
+{
+    if (is_set_to("PTK_NO_SKIP", "1"))
+        test_fail_at(file, line, "this test would be skipped, which PTK_NO_SKIP=1 forbids");
+    _skip(file, line);
     abort();
 }
 
@@ -53,12 +68,18 @@ const char *test_text(const char *format, ...)
     return texts[text_count++];
 }
 
+const char *test_source_path(const char *relative)
+{
+    const char *chosen = getenv("PTK_SOURCE_DIR");
+    return test_text("%s/%s", chosen ? chosen : PTK_SOURCE_DIR, relative);
+}
+
 const char *test_shared_path(const char *relative)
 {
-    const char *chosen = getenv("PTK_SHARED_DIR"), *ci = getenv("CI");
-    const char *folder = chosen ? chosen : PTK_SOURCE_DIR "/../shared";
+    const char *chosen = getenv("PTK_SHARED_DIR");
+    const char *folder = chosen ? chosen : test_source_path("../shared");
     if (access(test_text("%s/reference", folder), R_OK) != 0) {
-        if (ci && strcmp(ci, "true") == 0)
+        if (is_set_to("CI", "true"))
             test_fail("%s is missing; set PTK_SHARED_DIR", folder);
         skip();
     }
