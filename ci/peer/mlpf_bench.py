@@ -53,43 +53,56 @@ def onnx_runner(model: MLPF, x: Tensor, path: Path, threads: int) -> Callable[[]
     return lambda: session.run(None, feed)
 
 
+class Workload:
+    """A model, its optimiser and one batch, all on the device."""
+
+    def __init__(self, args: argparse.Namespace, clock: Bench) -> None:
+        c, batch, n = PRESETS[args.preset]
+        if args.width:
+            c = replace(c, embedding_dim=args.width, width=args.width, num_heads=args.width // 16)
+        self.clock, self.batch, self.length = clock, args.batch or batch, args.elements or n
+        if c.conv_type == "gnn_lsh" and self.length % c.bin_size:
+            sys.exit(f"--elements must be a multiple of {c.bin_size} for this preset")
+        self.model = MLPF(c).to(clock.device)
+        self.x, self.y = (t.to(clock.device) for t in synthetic_batch(c, self.batch, self.length, args.min_fill))
+        self.optimiser = torch.optim.AdamW([p for p in self.model.parameters() if p.requires_grad], 4e-4, fused=True)
+        self.scaler = torch.amp.GradScaler(clock.device.type, enabled=args.dtype == "fp16")
+
+    def step(self, mode: str, wrap: Callable[[Any], Any] = lambda function: function) -> Callable[[], None]:
+        """One run of inference or of training. `wrap` may be a compiler."""
+        model, x, y = self.model, self.x, self.y
+        forward, objective = wrap(model), wrap(lambda x, y: losses(model(x), x, y)["Total"])
+
+        def infer() -> None:
+            with torch.inference_mode(), self.clock.autocast():
+                forward(x)
+
+        def train() -> None:
+            self.optimiser.zero_grad()
+            with self.clock.autocast():
+                total = objective(x, y)
+            self.scaler.scale(total).backward()
+            self.scaler.step(self.optimiser)
+            self.scaler.update()
+
+        return {"infer": infer, "train": train}[mode]
+
+
 def bench(args: argparse.Namespace) -> int:
-    clock = Bench(args)
-    c, batch, n = PRESETS[args.preset]
-    if args.width:
-        c = replace(c, embedding_dim=args.width, width=args.width, num_heads=args.width // 16)
-    batch, n, device, autocast = args.batch or batch, args.elements or n, clock.device, clock.autocast
-    if c.conv_type == "gnn_lsh" and n % c.bin_size:
-        sys.exit(f"--elements must be a multiple of {c.bin_size} for this preset")
-    if "onnx" in args.mode and (args.dtype != "fp32" or args.compile or device.type != "cpu"):
+    if "onnx" in args.mode and (args.dtype != "fp32" or args.compile or args.device != "cpu"):
         sys.exit("--mode onnx runs in fp32 on the CPU, without --compile")
-    model = MLPF(c).to(device)
-    x, y = (t.to(device) for t in synthetic_batch(c, batch, n, args.min_fill))
-    wrap = torch.compile if args.compile else lambda function: function
-    forward, objective = wrap(model), wrap(lambda x, y: losses(model(x), x, y)["Total"])
-    optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], 4e-4, fused=True)
-
-    def infer() -> None:
-        with torch.inference_mode(), autocast:
-            forward(x)
-
-    def train() -> None:
-        optimiser.zero_grad()
-        with autocast:
-            total = objective(x, y)
-        total.backward()
-        optimiser.step()
-
-    real = int((x[..., 0] != 0).sum())
+    clock = Bench(args)
+    work = Workload(args, clock)
+    real = int((work.x[..., 0] != 0).sum())
     for mode in args.mode:
         with tempfile.TemporaryDirectory() as scratch:
-            path = args.onnx_path or Path(scratch, "mlpf.onnx")
-            run = (
-                onnx_runner(model, x, path, args.threads) if mode == "onnx" else {"infer": infer, "train": train}[mode]
-            )
+            if mode == "onnx":
+                run = onnx_runner(work.model, work.x, args.onnx_path or Path(scratch, "mlpf.onnx"), args.threads)
+            else:
+                run = work.step(mode, torch.compile) if args.compile else work.step(mode)
         report = clock.time(run)
         per_second = 1e3 / report["median_ms"]
-        report.update(mode=mode, batch=batch, padded_length=n, real_elements=real)
-        report.update(events_per_s=round(batch * per_second, 2), elements_per_s=round(real * per_second))
+        report.update(mode=mode, batch=work.batch, padded_length=work.length, real_elements=real)
+        report.update(events_per_s=round(work.batch * per_second, 2), elements_per_s=round(real * per_second))
         print(json.dumps(report), flush=True)
     return 0

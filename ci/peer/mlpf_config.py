@@ -71,4 +71,5 @@ PRESETS = {  # architecture, events per batch, padded length
     "clic-gnn": (replace(CLIC, **GNN), 16, 300),
     "cms-gnn-v3": (replace(CMS, **GNN, **V3, bin_size=32), 1, 4096),
     "clic-gnn-v3": (replace(CLIC, **GNN, **V3, bin_size=32), 16, 256),
+    "tiny": (replace(CLIC, embedding_dim=64, width=64, num_heads=4, num_convs=2), 8, 128),
 }
