@@ -30,3 +30,9 @@ target_link_libraries(ptk_gpu PUBLIC ptk_simt ${CMAKE_DL_LIBS})
 target_compile_definitions(ptk_gpu INTERFACE PTK_HAS_GPU
   PRIVATE ${PTK_ARCH_DEFINITIONS} ${vendor_definitions} PTK_TARGET="${PTK_TARGET}" PTK_PRESET="${PTK_PRESET}"
   PTK_ARCHITECTURES="${architectures}" PTK_DEVICE_COMPILER="${device_compiler_name}")
+
+# The images are megabytes, so the tests share one copy. Linked before ptk_gpu, it takes the place of the one in there.
+add_library(ptk_shared_images SHARED EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/images.c)
+target_link_libraries(ptk_shared_images PRIVATE ptk_backend_headers ptk_ops)
+set_target_properties(ptk_shared_images PROPERTIES C_VISIBILITY_PRESET default)
+add_dependencies(ptk_shared_images ptk_gpu) # or both would build the images at once

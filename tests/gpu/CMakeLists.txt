@@ -1,5 +1,5 @@
 add_library(ptk_test_gpu STATIC gpu.c)
-target_link_libraries(ptk_test_gpu PUBLIC ptk_conformance ptk_backends)
+target_link_libraries(ptk_test_gpu PUBLIC ptk_shared_images ptk_conformance ptk_backends)
 target_compile_definitions(ptk_test_gpu PRIVATE PTK_PRESET="${PTK_PRESET}")
 
 ptk_add_test(commands USES ptk_test_gpu ptk_test_program LABELS gpu)
