@@ -16,8 +16,6 @@ lint_venv=$PWD/build/venv/lint
 peer_venv=${PTK_PEER_VENV:-$PWD/build/venv/peer}
 own_cuda_home=$PWD/build/toolchains/cuda
 llvm_version=19 # Debian's default Clang is too old for gfx942
-# Many Intel GPUs have no double precision. Without the extension, a double is an error and its literal a warning.
-opencl_options=(-x cl -cl-std=CL2.0 -target spir64 -Xclang -cl-ext=-cl_khr_fp64 -Icore)
 
 die() {
     printf '%s\n' "$@" >&2

@@ -1,9 +1,9 @@
-"""Copies a compilation database, keeping one command for each source, since clang-tidy runs all that it finds.
+"""Merges compilation databases, keeping one command for each source, since clang-tidy runs all that it finds.
 
 Vector kernels are compiled once for each instruction set. They keep the set that has the most code of its own, except
 that the smallest sources take the others, so that every set's header is checked.
 
-Usage: thin_compile_commands.py FROM_FOLDER TO_FOLDER
+Usage: thin_compile_commands.py FROM_FOLDER... TO_FOLDER
 """
 
 import json
@@ -39,11 +39,12 @@ def thin(commands: list[Command]) -> list[Command]:
 
 
 def main() -> None:
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    original, thinned = (Path(folder) / DATABASE for folder in sys.argv[1:])
+    *originals, thinned = (Path(folder) / DATABASE for folder in sys.argv[1:])
     thinned.parent.mkdir(exist_ok=True)
-    thinned.write_text(json.dumps(thin(json.loads(original.read_text())), indent=2))
+    commands = [command for original in originals for command in json.loads(original.read_text())]
+    thinned.write_text(json.dumps(thin(commands), indent=2))
 
 
 if __name__ == "__main__":

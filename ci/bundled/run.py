@@ -40,7 +40,9 @@ def plan_stages(session: Session, benchmarks: Benchmarks) -> list[Stage]:
         Stage("profile", "benchmarks", 4, benchmarks.profile),
     ]
     is_cuda = session.evidence["preset"].startswith("cuda")
-    chosen = [stage for stage in stages if stage.part in session.options.only and (is_cuda or stage.part != "sanitizer")]
+    chosen = [
+        stage for stage in stages if stage.part in session.options.only and (is_cuda or stage.part != "sanitizer")
+    ]
     return [Stage("info", "", 3, lambda: describe_device(session)), *chosen]
 
 
