@@ -46,7 +46,7 @@ static void a_missing_gpu_is_an_error_and_not_a_fallback(void **state)
     const char *const names[] = {"gpu", "gpu:0", "gpu:12"};
     for (int n = 0; n < PTK_COUNT(names); n++) {
         assert_refused(names[n], 1, PTK_ERR_UNSUPPORTED, test_text("there is no device '%s'", names[n]));
-        assert_contains(ptk_error_message(), "Use --device cpu");
+        assert_contains(ptk_error_message(), "--device cpu");
     }
 }
 

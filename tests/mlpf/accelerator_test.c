@@ -162,7 +162,7 @@ static ptk_status take_event(void *context, const ptk_reconstruction *result)
     harvest *h = context;
     assert_int_equal(result->event, h->events++);
     for (const ptk_particle *p = result->particles; p < result->particles + result->particle_count; p++)
-        h->sum += (double)++h->particles * (p->event + p->element + p->eta);
+        h->sum += (double)++h->particles * (p->event + p->element + (double)p->eta);
     if (h->history && h->events % BATCH == 0)
         note_step(h->history, h->events / BATCH);
     return PTK_OK;

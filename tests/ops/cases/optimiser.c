@@ -114,11 +114,11 @@ static double draw_some_overflow(const entry *e)
 }
 
 static const scaling_recipe SCALING_RECIPES[] = {
-    {"a good step", NO_OFFSETS(1), {draw_uniform}, 4096, 0},
-    {"norms that are not finite", NO_OFFSETS(7), {draw_some_overflow}, 4096, 17},
-    {"one step short of growth", NO_OFFSETS(3), {draw_uniform}, 0.5, PTK_SCALER_GROWTH_STEPS - 2},
-    {"growth", NO_OFFSETS(7), {draw_some_overflow}, 0.5, PTK_SCALER_GROWTH_STEPS - 1},
-    {"the largest scale", NO_OFFSETS(7), {draw_some_overflow}, PTK_SCALER_LARGEST, PTK_SCALER_GROWTH_STEPS - 1},
+    {"a good step", NO_OFFSETS(1), {.draw = draw_uniform}, 4096, 0},
+    {"norms that are not finite", NO_OFFSETS(7), {.draw = draw_some_overflow}, 4096, 17},
+    {"one step short of growth", NO_OFFSETS(3), {.draw = draw_uniform}, 0.5, PTK_SCALER_GROWTH_STEPS - 2},
+    {"growth", NO_OFFSETS(7), {.draw = draw_some_overflow}, 0.5, PTK_SCALER_GROWTH_STEPS - 1},
+    {"the largest scale", NO_OFFSETS(7), {.draw = draw_some_overflow}, PTK_SCALER_LARGEST, PTK_SCALER_GROWTH_STEPS - 1},
 };
 
 static double draw_scaler(const entry *e)

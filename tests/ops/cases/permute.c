@@ -35,7 +35,8 @@ static const recipe RECIPES[] = {
     {"ties that round to even in fp16", SEGMENTS(9), 21, .y_type = PTK_F16, HALFWAY(2048)},
     {"to subnormals of fp16", SEGMENTS(9), 21, .y_type = PTK_F16, .x.spread = 0x1p-20},
     {"from subnormals of fp16", SEGMENTS(9), 21, PTK_F16, .x.spread = 0x1p-16},
-    {"around the overflow of fp16", SEGMENTS(9), 21, .y_type = PTK_F16, .x = {draw_whole, 32, 65504.0}},
+    {"around the overflow of fp16", SEGMENTS(9), 21, .y_type = PTK_F16,
+     .x = {.draw = draw_whole, .parameter = 32, .centre = 65504.0}},
     {"NaN to fp16", SEGMENTS(9), 21, .y_type = PTK_F16, .x.draw = draw_some_nan},
 };
 
