@@ -154,6 +154,8 @@ static ptk_status fill_zero(ptk_queue *queue, ptk_view to, size_t bytes)
 
 static ptk_status launch(ptk_queue *queue, const ptk_kernel_launch *request)
 {
+    if (deferred_controls_of(queue->device)->scratch_bytes > free_bytes(queue->device))
+        return ptk_fail(PTK_ERR_MEMORY, "the device has no room for scratch");
     command wanted = {.kind = LAUNCH, .launch = *request};
     memcpy(wanted.views, request->buffers, (size_t)request->buffer_count * sizeof(ptk_view));
     return enqueue(queue, &wanted);

@@ -12,6 +12,7 @@ extern const ptk_backend ptk_backend_deferred;
 /* What a test may set and read while no other thread uses the device. */
 typedef struct deferred_controls {
     ptk_device_info *info;  /* memory_bytes is enforced */
+    uint64_t scratch_bytes; /* a launch is refused unless so much memory is free */
     int64_t failing_launch; /* when `launches` reaches it, the device breaks for good; 0 is never */
 
     int64_t launches, launches_on_rounded_weights; /* that have run */

@@ -58,6 +58,11 @@ static const char *with_batch(int64_t events)
     return test_text(SIX_STEPS ", 'batch_size': %d", (int)events);
 }
 
+static int64_t read_advice(void)
+{
+    return strtoll(strstr(ptk_error_message(), "--batch ") + strlen("--batch "), NULL, 10);
+}
+
 static void a_batch_that_does_not_fit_is_answered_with_one_that_does(void **state)
 {
     ptk_device *device = ptk_queue_device(*state);
@@ -66,7 +71,7 @@ static void a_batch_that_does_not_fit_is_answered_with_one_that_does(void **stat
         assert_fails(toy_train(&(toy_run){device, .settings = with_batch(64)}), PTK_ERR_MEMORY,
                      "MB free. Use --batch ");
         assert_contains(ptk_error_message(), "a batch of 64 with ");
-        const int64_t advised = strtoll(strstr(ptk_error_message(), "--batch ") + strlen("--batch "), NULL, 10);
+        const int64_t advised = read_advice();
         assert_ok(toy_train(&(toy_run){device, .settings = with_batch(advised)}));
         /* The advice is cautious, but not absurdly so. */
         assert_fails(toy_train(&(toy_run){device, .settings = with_batch(3 * advised)}), PTK_ERR_MEMORY,
@@ -103,6 +108,21 @@ static void training_and_validation_take_turns_where_only_one_plan_fits(void **s
     assert_same_run(run.folder, roomy.folder);
 }
 
+static void a_plan_that_leaves_the_backend_no_scratch_also_gets_advice(void **state)
+{
+    ptk_device *device = ptk_queue_device(*state);
+    deferred_controls *controls = deferred_controls_of(device);
+    const toy_run whole = {device, .settings = with_batch(8), .data = "toy:clic:8"};
+    toy_run shrinking = whole, cramped = whole, advised = whole;
+    shrinking.watch = take_away_spare_memory;
+    shrinking.context = controls;
+    assert_ok(toy_train(&shrinking));
+    controls->scratch_bytes = 1000;
+    assert_fails(toy_train(&cramped), PTK_ERR_MEMORY, "Use --batch ");
+    advised.settings = with_batch(read_advice());
+    assert_ok(toy_train(&advised));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +131,7 @@ int main(void)
         OWN_QUEUE_TEST(a_batch_that_does_not_fit_is_answered_with_one_that_does),
         OWN_QUEUE_TEST(an_event_that_does_not_fit_is_answered_with_a_smaller_type_or_model),
         OWN_QUEUE_TEST(training_and_validation_take_turns_where_only_one_plan_fits),
+        OWN_QUEUE_TEST(a_plan_that_leaves_the_backend_no_scratch_also_gets_advice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A plan that grows takes an eighth more rows than it needs. Advice leaves a sixteenth of the memory to the driver. */
+/* A plan that grows takes an eighth more rows than it needs. Advice leaves a sixteenth of the memory to the backend. */
 enum { SPARE_ROWS_DIVISOR = 8, SPARE_MEMORY_DIVISOR = 16 };
 
 static void drop_plan(ptk_mlpf_model *model, ptk_mlpf_task task)
@@ -54,6 +54,14 @@ static ptk_status count_fitting_events(ptk_mlpf_model *model, ptk_mlpf_task task
     return PTK_OK;
 }
 
+static ptk_mlpf_capacity find_least_capacity(const ptk_mlpf_batch *batch)
+{
+    ptk_mlpf_capacity least = {ptk_max(1, batch->event_count), ptk_max(1, batch->rows), false};
+    for (int64_t e = 0; e < batch->event_count; e++)
+        least.padding |= batch->events[e].padded_length > batch->events[e].length;
+    return least;
+}
+
 static int64_t find_longest_event(const ptk_mlpf_batch *batch)
 {
     int64_t longest = 1;
@@ -64,9 +72,10 @@ static int64_t find_longest_event(const ptk_mlpf_batch *batch)
 
 /* A run cannot change its batch size, so the advice reckons with events that are all as long as this batch's longest.
  */
-static ptk_status explain_shortage(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task,
-                                   ptk_mlpf_capacity wanted)
+ptk_status ptk_mlpf_explain_shortage(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task)
 {
+    ptk_mlpf_drop_plans(model);
+    const ptk_mlpf_capacity wanted = find_least_capacity(batch);
     ptk_device *device = ptk_queue_device(model->queue);
     const uint64_t available = ptk_device_free_bytes(device), usable = available - available / SPARE_MEMORY_DIVISOR;
     const int64_t longest = find_longest_event(batch);
@@ -91,14 +100,6 @@ static ptk_status explain_shortage(ptk_mlpf_model *model, const ptk_mlpf_batch *
                     (double)available / 1e6, remedy);
 }
 
-static ptk_mlpf_capacity find_least_capacity(const ptk_mlpf_batch *batch)
-{
-    ptk_mlpf_capacity least = {ptk_max(1, batch->event_count), ptk_max(1, batch->rows), false};
-    for (int64_t e = 0; e < batch->event_count; e++)
-        least.padding |= batch->events[e].padded_length > batch->events[e].length;
-    return least;
-}
-
 /* The first batch may be the only size there is. Once sizes vary, leave room so that growing is rare. */
 static ptk_mlpf_capacity grow(ptk_mlpf_capacity old, ptk_mlpf_capacity least)
 {
@@ -113,10 +114,12 @@ ptk_status ptk_mlpf_make_room(ptk_mlpf_model *model, const ptk_mlpf_batch *batch
     if (model->plans[task] && least.events <= old.events && least.rows <= old.rows && least.padding <= old.padding)
         return PTK_OK;
     PTK_TRY(ptk_queue_sync(model->queue)); /* dropping a plan waits too, but would hide a failure */
-    ptk_status status = replace_plan(model, task, grow(old, least));
-    if (status != PTK_ERR_MEMORY)
-        return status;
+    return replace_plan(model, task, grow(old, least));
+}
+
+ptk_status ptk_mlpf_make_least_room(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task)
+{
+    PTK_TRY(ptk_queue_sync(model->queue));
     ptk_mlpf_drop_plans(model);
-    status = replace_plan(model, task, least);
-    return status == PTK_ERR_MEMORY ? explain_shortage(model, batch, task, least) : status;
+    return replace_plan(model, task, find_least_capacity(batch));
 }

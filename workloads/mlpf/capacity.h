@@ -3,7 +3,10 @@
 
 #include "mlpf/model.h"
 
-/* Leaves a plan for the task that the batch fits. When memory is short it gives up spare rows and the other tasks'
- * plans. If even that fails, the message names a batch size that fits. */
+/* Leaves a plan for the task that the batch fits. */
 ptk_status ptk_mlpf_make_room(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task);
+/* For when memory is short: the same with no spare rows, and with no other task's plan beside it. */
+ptk_status ptk_mlpf_make_least_room(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task);
+/* For when even that was too much. It fails, with a message that names a batch size that fits. */
+ptk_status ptk_mlpf_explain_shortage(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task);
 void ptk_mlpf_drop_plans(ptk_mlpf_model *model);

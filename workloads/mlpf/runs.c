@@ -2,14 +2,24 @@
 #include "mlpf/capacity.h"
 #include "mlpf/feed.h"
 
-ptk_status ptk_mlpf_submit(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task, int64_t turn)
+typedef ptk_status (*room_maker)(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task);
+
+static ptk_status enqueue(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task, room_maker make_room)
 {
-    PTK_TRY(ptk_mlpf_make_room(model, batch, task));
-    const ptk_mlpf_network *network = &model->networks[task];
+    PTK_TRY(make_room(model, batch, task));
     ptk_plan *plan = model->plans[task];
     PTK_TRY(ptk_plan_open_inputs(plan));
-    ptk_mlpf_feed(network, plan, &model->config, batch);
-    PTK_TRY(ptk_plan_run(plan, model->profile));
+    ptk_mlpf_feed(&model->networks[task], plan, &model->config, batch);
+    return ptk_plan_run(plan, model->profile);
+}
+
+ptk_status ptk_mlpf_submit(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task, int64_t turn)
+{
+    /* Memory can run out in the plan, or in its first run, when the backend takes scratch. */
+    ptk_status status = enqueue(model, batch, task, ptk_mlpf_make_room);
+    if (status == PTK_ERR_MEMORY)
+        status = enqueue(model, batch, task, ptk_mlpf_make_least_room);
+    PTK_TRY(status == PTK_ERR_MEMORY ? ptk_mlpf_explain_shortage(model, batch, task) : status);
 
     ptk_mlpf_results *results = &model->results[turn % PTK_RUNS_IN_FLIGHT];
     results->events = batch->event_count;
@@ -17,7 +27,7 @@ ptk_status ptk_mlpf_submit(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, p
     for (int term = 0; term < PTK_LOSS_TERMS; term++)
         results->loss.counts[term] = (double)ptk_mlpf_loss_count(batch, term);
     const int64_t rows = task == PTK_MLPF_PREDICT ? batch->rows : batch->event_count;
-    return ptk_plan_fetch(plan, network->result, rows, &results->staging);
+    return ptk_plan_fetch(model->plans[task], model->networks[task].result, rows, &results->staging);
 }
 
 ptk_status ptk_mlpf_collect_particles(const ptk_mlpf_model *model, int64_t turn, const float **particles)
