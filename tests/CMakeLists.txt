@@ -20,7 +20,7 @@ if(NOT PTK_TARGET STREQUAL cpu)
   add_subdirectory(emulator)
 endif()
 
-foreach(folder base io data toy ops graph backends train mlpf cli fuzz)
+foreach(folder base io data toy ops graph backends train mlpf cli fuzz opencl)
   add_subdirectory(${folder})
 endforeach()
 if(TARGET ptk_gpu)
