@@ -84,7 +84,7 @@ def run_stages(session: Session, benchmarks: Benchmarks, path: Path) -> None:
 
 def print_summary(evidence: dict[str, Any], path: Path) -> None:
     most_notes = 4
-    device = f"{evidence['device']['name']} ({evidence['ran_on']})" if evidence["device"] else "no device"
+    device = evidence["device"]["name"] if evidence["device"] else "no device"
     print(f"\n{evidence['preset']} at {evidence['commit']}, {device}, driver {evidence['driver'] or 'unknown'}")
     for stage in evidence["stages"]:
         faults = [command for command in stage["commands"] if command["outcome"] != PASSED]
