@@ -52,7 +52,7 @@ const ptk_vendor ptk_gpu_vendor = {
     .maker = "AMD",
     .interface = "HIP",
     .driver_files = (const char *const[]){"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
-                                          PTK_ROCM_PATH "/lib/libamdhip64.so", NULL},
+                                          (PTK_ROCM_PATH "/lib/libamdhip64.so"), NULL},
     .driver_remedy = "Run on a GPU node, with ROCm's lib folder on LD_LIBRARY_PATH, as after `module load rocm`",
     .visibility_variable = "ROCR_VISIBLE_DEVICES",
     .symbols = SYMBOLS,

@@ -22,9 +22,11 @@
 #include PTK_DIALECT_HEADER
 
 #define PTK_GROUP_KERNEL(name, ...) PTK_FUNCTION void ptk_group_##name(PTK_LOCAL void *shared, __VA_ARGS__)
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
 #define PTK_FOR(index, count) \
     PTK_UNROLLED              \
     for (int index = 0; (index) < (count); (index)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define PTK_INFINITY ptk_float_of(0x7f800000u)
 #define PTK_LOG2_E 1.44269504f

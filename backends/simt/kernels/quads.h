@@ -67,5 +67,7 @@ PTK_FUNCTION void ptk_put_quad(PTK_OUT(void, buffer), int32_t type, ptk_index at
 }
 
 /* A subgroup's walk along a row. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
 #define PTK_FOR_QUADS(col, cols, width) \
     for (int col = ptk_lane() * (width); (col) < (cols); (col) += PTK_LANES * (width))
+/* NOLINTEND(bugprone-macro-parentheses) */

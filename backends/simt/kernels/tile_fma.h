@@ -29,7 +29,7 @@ PTK_FUNCTION int ptk_own_col(int c)
 
 PTK_FUNCTION float widen_element(ptk_element element)
 {
-    return PTK_ELEMENT_TYPE == PTK_F32 ? (float)element : ptk_widen(PTK_ELEMENT_TYPE, (uint16_t)element);
+    return ptk_is_16_bit(PTK_ELEMENT_TYPE) ? ptk_widen(PTK_ELEMENT_TYPE, (uint16_t)element) : (float)element;
 }
 
 typedef struct __attribute__((aligned(PTK_QUAD * sizeof(ptk_element)), may_alias)) four_elements {
