@@ -85,13 +85,19 @@ build_preset() {
     build_folder "build/$1" "${@:2}"
 }
 
+# The sanitizers of GCC 12 and Clang 14 crash at start under the wider address randomisation of newer kernels.
+without_address_randomisation() {
+    if setarch -R true 2>/dev/null; then
+        setarch -R "$@"
+    else
+        "$@"
+    fi
+}
+
 # test_preset PRESET
 test_preset() {
     local launcher=()
-    # The sanitizers of GCC 12 and Clang 14 crash at start under the wider address randomisation of newer kernels.
-    if [[ $1 == *san ]] && setarch -R true 2>/dev/null; then
-        launcher=(setarch -R)
-    fi
+    [[ $1 != *san ]] || launcher=(without_address_randomisation)
     "${launcher[@]}" ctest --preset "$1" --parallel "$job_count"
 }
 

@@ -5,18 +5,24 @@
 include(${PTK_TARGET}/compiler.cmake)
 
 set(image_folder ${PROJECT_BINARY_DIR}/images)
+set(PTK_PREBUILT_IMAGES "" CACHE PATH "Another build's images, for a build that only differs on the host")
+if(PTK_PREBUILT_IMAGES)
+  set(image_folder ${PTK_PREBUILT_IMAGES})
+endif()
 file(MAKE_DIRECTORY ${image_folder})
 foreach(image ${PTK_IMAGES})
   ptk_image_definitions(${image} definitions)
   list(TRANSFORM definitions PREPEND -D)
   set(file ${image_folder}/${image}.${image_suffix})
   set(dependencies ${CMAKE_CURRENT_BINARY_DIR}/${image}.d)
-  add_custom_command(OUTPUT ${file}
-    COMMAND ${PTK_DEVICE_COMPILER} ${device_options} ${definitions} "-DPTK_DIALECT_HEADER=<backends/${PTK_TARGET}/dialect.h>"
-      -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/core -MD -MF ${dependencies} -MT ${file}
-      ${CMAKE_CURRENT_SOURCE_DIR}/simt/image.c -o ${file}
-    DEPENDS simt/image.c DEPFILE ${dependencies}
-    COMMENT "Building device image ${image}" VERBATIM)
+  if(NOT PTK_PREBUILT_IMAGES)
+    add_custom_command(OUTPUT ${file}
+      COMMAND ${PTK_DEVICE_COMPILER} ${device_options} ${definitions} "-DPTK_DIALECT_HEADER=<backends/${PTK_TARGET}/dialect.h>"
+        -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/core -MD -MF ${dependencies} -MT ${file}
+        ${CMAKE_CURRENT_SOURCE_DIR}/simt/image.c -o ${file}
+      DEPENDS simt/image.c DEPFILE ${dependencies}
+      COMMENT "Building device image ${image}" VERBATIM)
+  endif()
   list(APPEND image_files ${file})
   string(APPEND embeddings "EMBED(${image}, \"${file}\")\n")
   string(APPEND entries "[PTK_IMAGE_OF_${image}] = ptk_image_${image}, ")
