@@ -15,8 +15,7 @@ clang=${CLANG:-clang}
 lint_venv=$PWD/build/venv/lint
 peer_venv=${PTK_PEER_VENV:-$PWD/build/venv/peer}
 own_cuda_home=$PWD/build/toolchains/cuda
-# Many Intel GPUs have no double precision. Without the extension, a double is an error and its literal a warning.
-opencl_options=(-x cl -cl-std=CL2.0 -target spir64 -Xclang -cl-ext=-cl_khr_fp64 -Icore)
+llvm_version=19 # Debian's default Clang is too old for gfx942
 
 die() {
     printf '%s\n' "$@" >&2
@@ -41,9 +40,27 @@ refuse_sudo() {
     fi
 }
 
-# Prints the path of nvcc, or fails.
-find_nvcc() {
-    command -v nvcc || command -v "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" || command -v "$own_cuda_home/bin/nvcc"
+is_gpu_preset() {
+    [[ $1 =~ ^(cuda|hip)-[a-z0-9]+$ && -f toolchains/$1.cmake ]]
+}
+
+# find_device_compiler PRESET prints the path of the one that CMake would choose, or fails.
+find_device_compiler() {
+    local probes status=0
+    probes=$(mktemp -d)
+    env -C "$probes" cmake -DPRESET="$1" --log-level=ERROR -P "$PWD/ci/device_compiler.cmake" 2>/dev/null || status=$?
+    rm -r "$probes"
+    return $status
+}
+
+# disassembler_path COMPILER prints a PATH with the tools that read its images. Its own come first.
+disassembler_path() {
+    echo "$(dirname "$(realpath -m "$1")"):$own_cuda_home/bin:/usr/lib/llvm-$llvm_version/bin"
+}
+
+# cached_setting PRESET NAME prints a variable of a configured build.
+cached_setting() {
+    sed -n "s/^$2:[A-Z]*=//p" "build/$1/CMakeCache.txt"
 }
 
 # configure_preset PRESET [CMAKE_OPTION...]
@@ -68,13 +85,19 @@ build_preset() {
     build_folder "build/$1" "${@:2}"
 }
 
+# The sanitizers of GCC 12 and Clang 14 crash at start under the wider address randomisation of newer kernels.
+without_address_randomisation() {
+    if setarch -R true 2>/dev/null; then
+        setarch -R "$@"
+    else
+        "$@"
+    fi
+}
+
 # test_preset PRESET
 test_preset() {
     local launcher=()
-    # The sanitizers of GCC 12 and Clang 14 crash at start under the wider address randomisation of newer kernels.
-    if [[ $1 == *san ]] && setarch -R true 2>/dev/null; then
-        launcher=(setarch -R)
-    fi
+    [[ $1 != *san ]] || launcher=(without_address_randomisation)
     "${launcher[@]}" ctest --preset "$1" --parallel "$job_count"
 }
 

@@ -4,17 +4,18 @@
 # vendor_definitions.
 include(${PTK_TARGET}/compiler.cmake)
 
-set(PTK_PREBUILT_IMAGES "" CACHE PATH "The images folder of another build of this preset, to embed as it is")
 set(image_folder ${PROJECT_BINARY_DIR}/images)
+set(PTK_PREBUILT_IMAGES "" CACHE PATH "Another build's images, for a build that only differs on the host")
+if(PTK_PREBUILT_IMAGES)
+  set(image_folder ${PTK_PREBUILT_IMAGES})
+endif()
 file(MAKE_DIRECTORY ${image_folder})
 foreach(image ${PTK_IMAGES})
   ptk_image_definitions(${image} definitions)
   list(TRANSFORM definitions PREPEND -D)
   set(file ${image_folder}/${image}.${image_suffix})
   set(dependencies ${CMAKE_CURRENT_BINARY_DIR}/${image}.d)
-  if(PTK_PREBUILT_IMAGES)
-    set(file ${PTK_PREBUILT_IMAGES}/${image}.${image_suffix})
-  else()
+  if(NOT PTK_PREBUILT_IMAGES)
     add_custom_command(OUTPUT ${file}
       COMMAND ${PTK_DEVICE_COMPILER} ${device_options} ${definitions} "-DPTK_DIALECT_HEADER=<backends/${PTK_TARGET}/dialect.h>"
         -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/core -MD -MF ${dependencies} -MT ${file}
@@ -35,3 +36,9 @@ target_link_libraries(ptk_gpu PUBLIC ptk_simt ${CMAKE_DL_LIBS})
 target_compile_definitions(ptk_gpu INTERFACE PTK_HAS_GPU
   PRIVATE ${PTK_ARCH_DEFINITIONS} ${vendor_definitions} PTK_TARGET="${PTK_TARGET}" PTK_PRESET="${PTK_PRESET}"
   PTK_ARCHITECTURES="${architectures}" PTK_DEVICE_COMPILER="${device_compiler_name}")
+
+# The images are megabytes, so the tests share one copy. Linked before ptk_gpu, it takes the place of the one in there.
+add_library(ptk_shared_images SHARED EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/images.c)
+target_link_libraries(ptk_shared_images PRIVATE ptk_backend_headers ptk_ops)
+set_target_properties(ptk_shared_images PROPERTIES C_VISIBILITY_PRESET default)
+add_dependencies(ptk_shared_images ptk_gpu) # or both would build the images at once
