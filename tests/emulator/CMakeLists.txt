@@ -41,8 +41,8 @@ ptk_export_headers(ptk_emulator_headers emulator INTERFACE)
 target_include_directories(ptk_emulator_headers INTERFACE ${PROJECT_SOURCE_DIR}/core ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(ptk_emulator_headers INTERFACE ptk_backend_headers)
 target_compile_definitions(ptk_emulator_headers INTERFACE ${PTK_ARCH_DEFINITIONS}
-  "PTK_DIALECT_HEADER=<emulator/executor/dialect.h>"
-  "EMU_INSTRUCTIONS_HEADER=<emulator/executor/${PTK_TARGET}_instructions.h>")
+  PTK_DIALECT_HEADER="emulator/executor/dialect.h"
+  EMU_INSTRUCTIONS_HEADER="emulator/executor/${PTK_TARGET}_instructions.h")
 if(PTK_SANITIZE MATCHES address)
   target_compile_definitions(ptk_emulator_headers INTERFACE EMU_ASAN)
 elseif(PTK_SANITIZE MATCHES thread)

@@ -38,7 +38,7 @@ static const char *shadow_libraries(const char *const *files, const char *stand_
 
 const char *without_libraries(const char *const *files)
 {
-    return shadow_libraries(files, PTK_SOURCE_DIR "/README.md");
+    return shadow_libraries(files, "/dev/null");
 }
 
 const char *with_empty_libraries(const char *const *files)

@@ -13,7 +13,7 @@ add_library(ptk_stand_in_driver SHARED abi_check.c api.c calls.c devices.c elf.c
   objects.c settings.c statistics.c streams.c transfers.c work.c ${vendor_sources})
 target_link_libraries(ptk_stand_in_driver PUBLIC ptk_emulator_headers PRIVATE ptk_emulated_kernels ptk_executor)
 target_compile_definitions(ptk_stand_in_driver PRIVATE __HIP_PLATFORM_AMD__
-  "EMU_API_HEADER=<emulator/driver/${PTK_TARGET}_api.h>" EMU_DEFAULT_CHIP="${default_chip_${PTK_PRESET}}")
+  EMU_API_HEADER="emulator/driver/${PTK_TARGET}_api.h" EMU_DEFAULT_CHIP="${default_chip_${PTK_PRESET}}")
 set_target_properties(ptk_stand_in_driver PROPERTIES OUTPUT_NAME ${driver_name})
 
 add_custom_target(ptk_emulator)

@@ -9,10 +9,12 @@ endif()
 set(unsanitised fibre.c grid.c group.c host_memory.c shuffle.c ${PTK_TARGET}_instructions.c)
 add_library(ptk_executor STATIC copies.c ${unsanitised})
 target_link_libraries(ptk_executor PUBLIC ptk_emulator_headers Threads::Threads m)
-# Sanitizers would intercept a loop that became a call of memcpy, and a shadow stack would forbid the switch of fibres.
-set(options -O3 -fno-trapping-math -fno-sanitize=all $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+set(options -O3 -fno-trapping-math -fno-sanitize=all)
+if(PTK_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  list(APPEND options -fno-tree-loop-distribute-patterns) # a loop that became memcpy would be intercepted
+endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND options -fcf-protection=none)
+  list(APPEND options -fcf-protection=none) # a shadow stack would forbid the switch of fibres
 endif()
 set_source_files_properties(${unsanitised} PROPERTIES COMPILE_OPTIONS "${options}")
 
@@ -23,6 +25,7 @@ endif()
 add_library(ptk_emulated_kernels INTERFACE)
 foreach(image ${PTK_IMAGES})
   ptk_image_definitions(${image} definitions)
+  string(REGEX REPLACE "[<>]" "\"" definitions "${definitions}") # or clang-tidy takes a path for a division
   add_library(ptk_emulated_${image} OBJECT kernels.c)
   target_link_libraries(ptk_emulated_${image} PRIVATE ptk_emulator_headers)
   target_compile_definitions(ptk_emulated_${image} PRIVATE ${definitions})

@@ -27,9 +27,9 @@ char *emu_guarded_allocate(size_t bytes)
 
 bool emu_margins_are_intact(const char *memory, size_t bytes)
 {
-    char changes = 0;
+    int changes = 0;
     for (int i = 0; i < MARGIN_BYTES; i++)
-        changes |= (char)((memory[i - MARGIN_BYTES] ^ MARGIN_VALUE) | (memory[bytes + (size_t)i] ^ MARGIN_VALUE));
+        changes |= (memory[i - MARGIN_BYTES] ^ MARGIN_VALUE) | (memory[bytes + (size_t)i] ^ MARGIN_VALUE);
     return !changes;
 }
 
