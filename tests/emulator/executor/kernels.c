@@ -32,5 +32,5 @@ KERNELS(DEFINE_UNPACKING)
 
 #define EXPAND_AND_QUOTE(text) EMU_QUOTE(text)
 #define LIST_KERNEL(name, count, args_type) \
-    {EXPAND_AND_QUOTE(ENTRY_NAME(name)), unpack_##name, count, sizeof(args_type), IS_ITEM_KERNEL},
+    {EXPAND_AND_QUOTE(ENTRY_NAME(name)), unpack_##name, sizeof(args_type), count, IS_ITEM_KERNEL},
 const emu_kernel EXPAND_AND_JOIN(emu_kernels_of_, PTK_IMAGE)[] = {KERNELS(LIST_KERNEL){0}};

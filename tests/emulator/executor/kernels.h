@@ -10,8 +10,8 @@
 typedef struct emu_kernel {
     const char *name;
     void (*run_thread)(const void *parameters);
-    int buffer_count;
     size_t args_size;
+    int buffer_count;
     bool is_item_kernel;
 } emu_kernel;
 
