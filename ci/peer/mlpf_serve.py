@@ -12,6 +12,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -54,12 +55,20 @@ def time_attention(work: Workload, training: bool, backend: Any) -> float:
     return min(trials)
 
 
-def rank_attention(work: Workload, training: bool) -> dict[str, float]:
-    """The kernels that take this shape and type, fastest first, with their times in ms."""
+def preferring(backend: Any) -> Any:
+    """The others serve the calls that it refuses, such as those with a mask."""
+    others = [other for other in (SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH) if other != backend]
+    return sdpa_kernel([backend, *others], set_priority=True)
+
+
+def rank_attention(work: Workload, mode: str) -> dict[str, float]:
+    """The kernels with which the model runs, fastest first, with their times in ms."""
     times = {}
     for name, backend in FUSED_ATTENTION.items() if work.clock.device.type == "cuda" else ():
         try:
-            times[name] = time_attention(work, training, backend)
+            with preferring(backend):
+                work.step(mode)()
+            times[name] = time_attention(work, mode == "train", backend)
         except RuntimeError as error:
             print(f"{name} attention is left out: {error}", file=sys.stderr)
     return dict(sorted(times.items(), key=lambda item: item[1]))
@@ -103,14 +112,13 @@ def serve(args: argparse.Namespace) -> int:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     clock = Bench(args)
     work = Workload(args, clock)
-    attention = rank_attention(work, args.mode == "train")
-    # The later ones serve the calls that the first refuses, such as those with a mask.
-    order = [FUSED_ATTENTION[name] for name in attention or FUSED_ATTENTION] + [SDPBackend.MATH]
-    with sdpa_kernel(order, set_priority=True):
+    attention = rank_attention(work, args.mode)
+    fastest = next(iter(attention), None)
+    with preferring(FUSED_ATTENTION[fastest]) if fastest else nullcontext():
         variants = list_variants(work, args.mode)
         failures = prepare(variants, clock)
         setup = {"torch": torch.__version__, "cublas_folder": find_cublas_folder(), "failures": failures}
-        print(json.dumps(setup | {"attention": next(iter(attention), "default")}), file=answers)
+        print(json.dumps(setup | {"attention": fastest or "default"}), file=answers)
         print(f"attention alone, in ms: {attention}", file=sys.stderr)
         for _ in sys.stdin:
             reports = {name: clock.time(step) for name, step in variants.items() if name not in failures}

@@ -2,7 +2,6 @@
 
 #include "conformance/harness/checks.h"
 #include "operators.h"
-#include "support/testing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,8 +21,6 @@ int open_oclgrind(void **state)
 int close_oclgrind(void **state)
 {
     (void)state;
-    /* Wrong results end a test before it reads the log, which may hold their cause. */
-    fputs(take_oclgrind_reports(), stderr);
     close_target(&target);
     return 0;
 }
@@ -62,8 +59,21 @@ void check_under_oclgrind(problem *p, ptk_kernel_set set)
     check_once(p, &target);
     const char *reports = take_oclgrind_reports();
     if (*reports)
-        test_fail("Oclgrind reports, by the end of %s, %s:%s", p->spec.op->name, p->spec.purpose, reports);
+        test_fail("%s, %s: Oclgrind reports%s", p->spec.op->name, p->spec.purpose, reports);
     free_problem(p);
+}
+
+/* Wrong results end a test before it reads the log, which may hold their cause. */
+static int show_unread_reports(void **state)
+{
+    (void)state;
+    fputs(take_oclgrind_reports(), stderr);
+    return 0;
+}
+
+struct CMUnitTest oclgrind_test(const char *name, CMUnitTestFunction function, const void *state)
+{
+    return (struct CMUnitTest){name, function, NULL, show_unread_reports, (void *)state};
 }
 
 problem *draw_named_problem(const char *op, const char *purpose)

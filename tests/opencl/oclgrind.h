@@ -4,6 +4,7 @@
 #include "backend.h"
 #include "conformance/harness/problem.h"
 #include "conformance/harness/target.h"
+#include "support/testing.h"
 
 /* A program has one target, because each would write the log from its start. These two set up and end a group. */
 int open_oclgrind(void **state);
@@ -16,6 +17,8 @@ const char *take_oclgrind_reports(void);
 
 /* Fails the test if the results are wrong, or if Oclgrind has anything to say. It frees the problem. */
 void check_under_oclgrind(problem *p, ptk_kernel_set set);
+
+struct CMUnitTest oclgrind_test(const char *name, CMUnitTestFunction function, const void *state);
 
 /* The case of tests/ops/cases with that purpose. */
 problem *draw_named_problem(const char *op, const char *purpose);

@@ -70,9 +70,8 @@ int main(void)
 {
     struct CMUnitTest tests[PTK_COUNT(SELECTION) + 1];
     for (int c = 0; c < PTK_COUNT(SELECTION); c++)
-        tests[c] = (struct CMUnitTest){.name = test_text("%s: %s", SELECTION[c].op, SELECTION[c].purpose),
-                                       .test_func = case_is_clean,
-                                       .initial_state = (void *)&SELECTION[c]};
+        tests[c] =
+            oclgrind_test(test_text("%s: %s", SELECTION[c].op, SELECTION[c].purpose), case_is_clean, &SELECTION[c]);
     tests[PTK_COUNT(SELECTION)] = (struct CMUnitTest)cmocka_unit_test(every_kernel_has_run_on_several_groups);
     return cmocka_run_group_tests(tests, open_and_watch, close_oclgrind);
 }

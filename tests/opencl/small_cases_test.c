@@ -29,8 +29,7 @@ int main(void)
 {
     struct CMUnitTest tests[PTK_COUNT(OPERATORS) + 1];
     for (int i = 0; i < PTK_COUNT(OPERATORS); i++)
-        tests[i] = (struct CMUnitTest){
-            .name = OPERATORS[i]->name, .test_func = small_cases_are_clean, .initial_state = (void *)OPERATORS[i]};
+        tests[i] = oclgrind_test(OPERATORS[i]->name, small_cases_are_clean, OPERATORS[i]);
     tests[PTK_COUNT(OPERATORS)] = (struct CMUnitTest)cmocka_unit_test(every_item_kernel_was_asked_for);
     return cmocka_run_group_tests(tests, open_oclgrind, close_oclgrind);
 }
