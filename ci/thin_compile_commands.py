@@ -8,12 +8,14 @@ Usage: thin_compile_commands.py FROM_FOLDER... TO_FOLDER
 
 import json
 import re
+import shlex
 import sys
 from collections import defaultdict
 from pathlib import Path
 
 DATABASE = "compile_commands.json"
 RICHEST_HEADERS = ("avx512bf16.h",)
+GCC_ONLY_OPTIONS = ("-fno-tree-loop-distribute-patterns",)
 
 Command = dict[str, str]
 
@@ -21,6 +23,12 @@ Command = dict[str, str]
 def chosen_headers(command: Command) -> tuple[str, ...]:
     """The names of the headers that definitions such as PTK_ISA_HEADER choose."""
     return tuple(re.findall(r"-DPTK_\w+_HEADER=\S*?(\w+\.h)", command["command"]))
+
+
+def for_clang_tidy(command: Command) -> Command:
+    """It would take a macro's <folder/header> for arithmetic, so those get quotes."""
+    words = (word for word in shlex.split(command["command"]) if word not in GCC_ONLY_OPTIONS)
+    return command | {"command": shlex.join(re.sub(r"^(-D\w+)=<(.*)>$", r'\1="\2"', word) for word in words)}
 
 
 def thin(commands: list[Command]) -> list[Command]:
@@ -34,7 +42,7 @@ def thin(commands: list[Command]) -> list[Command]:
         variants = {chosen_headers(command): command for command in reversed(by_source[source])}
         headers = min(variants, key=lambda names: (names in seen, names != RICHEST_HEADERS, names))
         seen.add(headers)
-        kept.append(variants[headers])
+        kept.append(for_clang_tidy(variants[headers]))
     return kept
 
 
