@@ -81,6 +81,9 @@ static void fp16_stays_finite_on_hits_beyond_its_range(void **state)
     (void)state;
     assert_true(find_largest_feature("hits") > 65504);
     link_events("hits");
+    /* A head of 16 takes a GPU's tensor cores. */
+    test_write_text("small.json", "{\"embedding_dim\": 16, \"width\": 16, \"num_heads\": 1, \"num_convs\": 1,"
+                                  " \"task_queries\": false, \"lr\": 0.01}");
     for (const char *const *preset = (const char *const[]){"hits", "clic-gnn", NULL}; *preset; preset++) {
         assert_succeeds("train mlpf --data hits --preset %s --batch 2 --steps 1 --out fp32 --force " SMALL_MODEL,
                         *preset);

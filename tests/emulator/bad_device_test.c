@@ -3,6 +3,7 @@
 
 #include "backends/gpu/vendor.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define ON_GPU "info --device gpu"
@@ -122,7 +123,7 @@ static void image_that_the_driver_refuses(void **state)
                    "It may be older than their compiler");
 }
 
-static void exhausted_memory(void **state)
+static void memory_that_no_batch_fits(void **state)
 {
     (void)state;
     const outcome got = run_with("PTK_EMULATOR_MEMORY=20000", TRAIN_ON("gpu"));
@@ -130,11 +131,38 @@ static void exhausted_memory(void **state)
     assert_contains(got.err, "batch");
 }
 
-static void device_error_in_a_run(void **state)
+static void the_advised_batch_fits(void **state)
+{
+    (void)state;
+    const char *const memory = "PTK_EMULATOR_MEMORY=4000000", *const advice = "Use --batch ";
+    const outcome got = run_with(memory, TRAIN_ON("gpu") " --batch 3000");
+    assert_outcome(got, 1, advice);
+    const long batch = strtol(strstr(got.err, advice) + strlen(advice), NULL, 10);
+    assert_true(batch > 1 && batch < 3000);
+    assert_outcome(run_with(memory, test_text(TRAIN_ON("gpu") " --batch %ld", batch)), 0, "");
+}
+
+static void device_error_in_the_first_step(void **state)
 {
     (void)state;
     assert_outcome(run_with(failing("cuLaunchKernel", "hipModuleLaunchKernel", 20, 700), TRAIN_ON("gpu")), 1,
                    "an illegal memory access was encountered");
+}
+
+static void device_error_keeps_the_last_checkpoint(void **state)
+{
+    (void)state;
+    const char *const train = TRAIN " --steps 12 --checkpoint-every 2 --validate-every 0 --device gpu --resume --out";
+    const outcome got = run_with(failing("cuGraphLaunch", "hipGraphLaunch", 5, 214), test_text("%s failed", train));
+    assert_outcome(got, 1, "error 214");
+    const int64_t step = test_stored_step("failed", "weights.safetensors");
+    assert_true(step >= 2 && step < 12);
+    assert_contains(got.err, ptk_run_checkpoint_path("failed", step).text);
+
+    assert_succeeds("%s failed", train);
+    assert_succeeds("%s whole", train);
+    assert_same_file("failed/weights.safetensors", "whole/weights.safetensors");
+    assert_int_equal(test_log_length("failed"), 12);
 }
 
 int main(void)
@@ -150,8 +178,10 @@ int main(void)
         WORKSPACE_TEST(bad_set_of_kernels),
         WORKSPACE_TEST(other_chips_run_or_name_their_preset),
         WORKSPACE_TEST(image_that_the_driver_refuses),
-        WORKSPACE_TEST(exhausted_memory),
-        WORKSPACE_TEST(device_error_in_a_run),
+        WORKSPACE_TEST(memory_that_no_batch_fits),
+        WORKSPACE_TEST(the_advised_batch_fits),
+        WORKSPACE_TEST(device_error_in_the_first_step),
+        WORKSPACE_TEST(device_error_keeps_the_last_checkpoint),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

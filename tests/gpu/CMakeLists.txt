@@ -13,3 +13,6 @@ foreach(set item large)
   add_test(NAME gpu/conformance:${set} COMMAND test_gpu_conformance ${set})
   set_tests_properties(gpu/conformance:${set} PROPERTIES LABELS gpu ENVIRONMENT "${PTK_TEST_ENVIRONMENT}")
 endforeach()
+
+add_test(NAME cli/real_events:gpu COMMAND test_cli_real_events)
+set_tests_properties(cli/real_events:gpu PROPERTIES LABELS gpu ENVIRONMENT "${PTK_TEST_ENVIRONMENT};PTK_TEST_DEVICE=gpu")
