@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { ALIGNMENT = 16 };
-/* Low enough that a batch of a few elements does not overflow; the largest batches need a few doublings more. */
+/* Low enough that a batch of a few elements does not overflow. It soon grows to suit larger ones. */
 static const float FIRST_LOSS_SCALE = 4096;
 
 void ptk_parameters_release(ptk_parameters *parameters)

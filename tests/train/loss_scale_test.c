@@ -86,6 +86,20 @@ static void good_steps_double_the_scale_also_across_pauses(void **state)
     assert_same_run(run.folder, unbroken.folder);
 }
 
+static void the_scale_soon_finds_its_limit_and_stays_there(void **state)
+{
+    enum { DOUBLINGS = 8, LIMIT = 4096 << DOUBLINGS, FOUND = (DOUBLINGS + 1) * PTK_SCALER_FIRST_GROWTH_STEPS + 1 };
+    fake_run run = scaled_run(*state, PTK_ADAMW);
+    run.recipe.num_steps = run.recipe.val_freq = 2 * (int64_t)FOUND;
+    run.recipe.checkpoint_freq = 0;
+    run.largest_scale = LIMIT;
+    assert_ok(fake_train(&run, PTK_RUN_NEW));
+    for (int64_t step = FOUND; step <= run.recipe.num_steps; step += FOUND) {
+        assert_int_equal(test_logged(run.folder, step, "loss_scale"), LIMIT);
+        assert_int_equal(test_logged(run.folder, step, "skipped_steps"), 1);
+    }
+}
+
 static void a_scale_that_collapses_is_divergence(void **state)
 {
     fake_run run = scaled_run(*state, PTK_ADAMW);
@@ -112,6 +126,7 @@ int main(void)
         cmocka_unit_test(skipped_steps_halve_the_scale_and_otherwise_only_delay_the_run),
         cmocka_unit_test(a_skipped_step_leaves_every_bit_of_the_weights_and_moments),
         cmocka_unit_test(good_steps_double_the_scale_also_across_pauses),
+        cmocka_unit_test(the_scale_soon_finds_its_limit_and_stays_there),
         cmocka_unit_test(a_scale_that_collapses_is_divergence),
         cmocka_unit_test(a_checkpoint_without_the_scale_is_not_intact),
     };

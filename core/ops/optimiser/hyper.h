@@ -23,5 +23,6 @@ enum {
     PTK_SCALER_COUNT
 };
 
-/* So many good steps double the scale, up to the largest. */
-enum { PTK_SCALER_GROWTH_STEPS = 500, PTK_SCALER_LARGEST = 1 << 24 };
+/* So many good steps double the scale, up to the largest. Until the first overflow it grows fast: gradients shrink with
+ * the batch, and far below the limit those of attention's scores underflow with no other sign. */
+enum { PTK_SCALER_FIRST_GROWTH_STEPS = 5, PTK_SCALER_GROWTH_STEPS = 500, PTK_SCALER_LARGEST = 1 << 24 };

@@ -104,7 +104,9 @@ PTK_KERNEL(loss_scale_step, row, PTK_IN(float, squared_norms), PTK_OUT(float, sc
     hyper[PTK_HYPER_UNSCALE] = 1.0f / scale;
 
     const float good_steps = scaler[PTK_SCALER_GOOD_STEPS] + 1.0f;
-    const int32_t is_due = good_steps >= (float)PTK_SCALER_GROWTH_STEPS;
+    const int32_t has_overflowed = scaler[PTK_SCALER_SKIPPED_STEPS] > 0.0f;
+    const int32_t is_due =
+        good_steps >= (float)(has_overflowed ? PTK_SCALER_GROWTH_STEPS : PTK_SCALER_FIRST_GROWTH_STEPS);
     scaler[PTK_SCALER_GOOD_STEPS] = is_due ? 0.0f : good_steps;
     scaler[PTK_SCALER_SCALE] = is_due && scale < (float)PTK_SCALER_LARGEST ? 2.0f * scale : scale;
 }

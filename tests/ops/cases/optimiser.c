@@ -105,6 +105,7 @@ typedef struct scaling_recipe {
     segment_list segments;
     distribution squared_norms;
     double scale, good_steps;
+    bool has_never_skipped;
 } scaling_recipe;
 
 static double draw_some_overflow(const entry *e)
@@ -119,6 +120,13 @@ static const scaling_recipe SCALING_RECIPES[] = {
     {"one step short of growth", NO_OFFSETS(3), {.draw = draw_uniform}, 0.5, PTK_SCALER_GROWTH_STEPS - 2},
     {"growth", NO_OFFSETS(7), {.draw = draw_some_overflow}, 0.5, PTK_SCALER_GROWTH_STEPS - 1},
     {"the largest scale", NO_OFFSETS(7), {.draw = draw_some_overflow}, PTK_SCALER_LARGEST, PTK_SCALER_GROWTH_STEPS - 1},
+    {"one step short of early growth",
+     NO_OFFSETS(3),
+     {.draw = draw_uniform},
+     4096,
+     PTK_SCALER_FIRST_GROWTH_STEPS - 2,
+     true},
+    {"early growth", NO_OFFSETS(7), {.draw = draw_some_overflow}, 4096, PTK_SCALER_FIRST_GROWTH_STEPS - 1, true},
 };
 
 static double draw_scaler(const entry *e)
@@ -130,8 +138,9 @@ static double draw_scaler(const entry *e)
 
 static void build_scaling(op_case *c, scaling_recipe r)
 {
-    const double counts[] = {
-        [PTK_SCALER_SCALE] = r.scale, [PTK_SCALER_GOOD_STEPS] = r.good_steps, [PTK_SCALER_SKIPPED_STEPS] = 3};
+    const double counts[] = {[PTK_SCALER_SCALE] = r.scale,
+                             [PTK_SCALER_GOOD_STEPS] = r.good_steps,
+                             [PTK_SCALER_SKIPPED_STEPS] = r.has_never_skipped ? 0 : 3};
     memcpy(c->attributes, counts, sizeof counts);
     c->in[PTK_SCALING_SQUARED_NORM] = per_row(PTK_F32, 1, r.squared_norms);
     c->state[PTK_SCALING_SCALER].draw = draw_scaler;

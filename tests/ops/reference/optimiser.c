@@ -127,9 +127,11 @@ static void loss_scale(const reference_call *call)
         const bool is_good = isfinite(at(&call->in[PTK_SCALING_SQUARED_NORM], row, 0).value);
         const double scale = at(scaler, row, PTK_SCALER_SCALE).value;
         const int64_t run = is_good ? index_at(scaler, row, PTK_SCALER_GOOD_STEPS) + 1 : 0;
-        const double factor = !is_good ? 0.5 : run == PTK_SCALER_GROWTH_STEPS ? 2.0 : 1.0;
+        const int64_t period =
+            index_at(scaler, row, PTK_SCALER_SKIPPED_STEPS) ? PTK_SCALER_GROWTH_STEPS : PTK_SCALER_FIRST_GROWTH_STEPS;
+        const double factor = !is_good ? 0.5 : run == period ? 2.0 : 1.0;
         put(scaler, row, PTK_SCALER_SCALE, exact(fmin(factor * scale, PTK_SCALER_LARGEST)));
-        put(scaler, row, PTK_SCALER_GOOD_STEPS, exact((double)(run % PTK_SCALER_GROWTH_STEPS)));
+        put(scaler, row, PTK_SCALER_GOOD_STEPS, exact((double)(run % period)));
         put(scaler, row, PTK_SCALER_SKIPPED_STEPS, exact(at(scaler, row, PTK_SCALER_SKIPPED_STEPS).value + !is_good));
         put(&call->out[PTK_SCALING_HYPER], row, PTK_HYPER_UNSCALE, exact(is_good / scale));
         if (is_good) {
