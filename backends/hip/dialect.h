@@ -6,8 +6,11 @@
 #error "These kernels are for AMD's Instinct GPUs, which have 64 lanes and MFMA"
 #endif
 
-#define PTK_ENTRY_POINT \
-    extern "C" __attribute__((global, amdgpu_flat_work_group_size(PTK_GROUP_SIZE, PTK_GROUP_SIZE))) void
+/* With no least number of waves, Clang keeps sums in accumulation registers and copies them in and out at every stage,
+ * and the large product then leaves no room for a second group. */
+#define PTK_ENTRY_POINT                                                                            \
+    extern "C" __attribute__((global, amdgpu_flat_work_group_size(PTK_GROUP_SIZE, PTK_GROUP_SIZE), \
+                              amdgpu_waves_per_eu(2))) void
 #define PTK_SHARED_PARAMETER
 #define PTK_DECLARE_SHARED extern __attribute__((shared, aligned(128))) unsigned char ptk_shared[]
 #define PTK_LOCAL

@@ -23,6 +23,7 @@ CDNA = {
     "fp16": r"v_mfma_f32_16x16x16_?f16",
     "bf16": r"v_mfma_f32_16x16x16_?bf16(_1k)?",
 }
+MOST_REGISTERS = 256  # with more, one of AMD's SIMDs holds a single wave, and nothing hides its loads
 AMPERE_LOADS = "LDSM", "LDGSTS"  # ldmatrix and cp.async
 
 
@@ -61,6 +62,8 @@ def check_kernel(kernel: Kernel | None, image_name: str, architecture: str) -> I
         yield "is missing"
     elif image_name != "items":
         yield from (f"spills or uses a stack ({kind} is {size})" for kind, size in kernel.spills.items() if size)
+        if kernel.registers > MOST_REGISTERS:
+            yield f"takes {kernel.registers} registers, more than {MOST_REGISTERS}"
         if image_name not in LISTS:
             yield from check_tile_kernel(kernel, image_name, architecture)
 
