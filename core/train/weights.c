@@ -53,18 +53,36 @@ static bool holds(const ptk_parameters *parameters, const ptk_buffer *flat, cons
     return flat == parameters->values || !parameter->frozen;
 }
 
-ptk_status ptk_weights_collect(ptk_tensor_list *list, const ptk_parameters *parameters, ptk_queue *queue,
-                               ptk_buffer *flat, const char *prefix)
+static int64_t count_floats(const ptk_parameters *parameters, const ptk_buffer *flat)
+{
+    return flat == parameters->values ? parameters->total_floats : parameters->trainable_floats;
+}
+
+static ptk_status add_tensors(ptk_tensor_list *list, const ptk_parameters *parameters, const ptk_buffer *flat,
+                              const float *values, const char *prefix)
 {
     for (const ptk_parameter *p = parameters->list; p < parameters->list + parameters->count; p++) {
         if (!holds(parameters, flat, p))
             continue;
         void *data;
         PTK_TRY(ptk_tensor_list_add(list, &p->shape, &data, "%s%s", prefix, p->name));
-        PTK_TRY(
-            ptk_download(queue, data, (ptk_view){flat, (size_t)p->offset * sizeof(float)}, ptk_shape_bytes(&p->shape)));
+        memcpy(data, values + p->offset, ptk_shape_bytes(&p->shape));
     }
     return PTK_OK;
+}
+
+/* In one download, since each is a wait for the device. */
+ptk_status ptk_weights_collect(ptk_tensor_list *list, const ptk_parameters *parameters, ptk_queue *queue,
+                               ptk_buffer *flat, const char *prefix)
+{
+    const int64_t count = count_floats(parameters, flat);
+    float *values;
+    PTK_TRY(PTK_ALLOCATE(values, count));
+    ptk_status status = ptk_download(queue, values, (ptk_view){flat, 0}, (size_t)count * sizeof(float));
+    if (status == PTK_OK)
+        status = add_tensors(list, parameters, flat, values, prefix);
+    free(values);
+    return status;
 }
 
 const ptk_stored_tensor *ptk_find_non_finite(const ptk_stored_tensor *tensors, int count)
@@ -114,7 +132,7 @@ static ptk_status read_tensor(const ptk_safetensors *file, const char *prefix, c
 ptk_status ptk_weights_load(const ptk_safetensors *file, ptk_parameters *parameters, ptk_queue *queue, ptk_buffer *flat,
                             const char *prefix)
 {
-    const int64_t count = flat == parameters->values ? parameters->total_floats : parameters->trainable_floats;
+    const int64_t count = count_floats(parameters, flat);
     float *values;
     PTK_TRY(PTK_ALLOCATE(values, count));
     ptk_status status = PTK_OK;
