@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from processes import PASSED, Job, Result
+from processes import NOT_RUN, PASSED, Job, Result
 from session import BUNDLE, CannotRun, Session, json_lines
 
 DRIVER_VERSIONS = Path("/proc/driver/nvidia/version"), Path("/sys/module/amdgpu/version")
@@ -43,6 +43,7 @@ def find_skipped_test(log: str) -> str:
 
 
 def run_tests(session: Session) -> list[Result]:
+    session.require_device()
     commands: list[list[object]] = [[CONFORMANCE, kernels] for kernels in ("group", "large", "item")]
     commands += [[test] for test in sorted(BUNDLE.glob("bin/test_gpu_*")) + sorted(BUNDLE.glob("bin/test_cli_*"))]
     commands.remove([CONFORMANCE])
@@ -65,10 +66,18 @@ def verify_job(session: Session, case: Path, dtype: str) -> Job:
     return Job(f"verify {case.stem} {dtype}", command, find_fault=find_fault)
 
 
+def comparable_dtypes(session: Session, case: Path) -> list[str]:
+    """In 16 bits a live hash moves elements between bins, and the loss then agrees only by luck."""
+    has_live_hash = "gnn_lsh" in case.stem and "default_bins" not in case.stem
+    return ["fp32"] if has_live_hash else session.dtypes()
+
+
 def verify_cases(session: Session) -> list[Result]:
     upstream = BUNDLE / "shared/reference/mlpf"
     cases = own_cases() + [upstream / f"{name}.safetensors" for name in UPSTREAM_CASES if upstream.exists()]
-    return session.run_together([verify_job(session, case, dtype) for case in cases for dtype in session.dtypes()])
+    jobs = [verify_job(session, case, dtype) for case in cases for dtype in comparable_dtypes(session, case)]
+    missing = [] if upstream.exists() else [Result("upstream's cases", NOT_RUN, "the bundle was made without them")]
+    return session.run_together(jobs) + missing
 
 
 def under_sanitizer(sanitizer: str, tool: str, job: Job) -> Job:
@@ -92,7 +101,7 @@ def sanitize(session: Session) -> list[Result]:
 
     # The first starts every group kernel, and the models bring item kernels and a real arena.
     subjects = [test(BUNDLE / "bin/test_gpu_tiles")]
-    subjects += [verify_job(session, case, session.dtypes()[0]) for case in own_cases()]
+    subjects += [verify_job(session, case, comparable_dtypes(session, case)[0]) for case in own_cases()]
     jobs = [under_sanitizer(sanitizer, tool, job) for job in subjects for tool in SANITIZER_TOOLS]
     # Only the conformance suite has runs in which a buffer ends with its tensor.
     patterns = "*whole chunks*", "*short segments*", "*quads*"

@@ -92,4 +92,4 @@ class Runner:
 
 
 def last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2][:300]
+    return text.strip().rpartition("\n")[2][:600]

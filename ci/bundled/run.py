@@ -91,7 +91,7 @@ def print_summary(evidence: dict[str, Any], path: Path) -> None:
         count = f"{len(stage['commands']) - len(faults)} of {len(stage['commands'])}"
         print(f"{stage['name']:<12}{stage['outcome']:<9}{count:>9}{stage['seconds']:7.0f} s")
         for fault in faults[:most_notes]:
-            print(f"    {fault['name']}: {fault['note']}"[:200])
+            print(f"    {fault['name']}: {fault['note']}")
     if evidence["benchmarks"]:
         print_comparison(evidence["benchmarks"])
     print(f"\n{evidence['outcome']}{'' if evidence['all_parts'] else ', of the parts chosen'}. The evidence is {path}")

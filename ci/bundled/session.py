@@ -35,14 +35,17 @@ class Session:
                 self.runner.stop_all()  # or the pool would wait for them
                 raise
 
-    def dtypes(self) -> list[str]:
-        """The device's fast type, and fp32."""
+    def require_device(self) -> None:
         if not self.evidence["device"]:
             raise CannotRun("the device did not open")
+
+    def dtypes(self) -> list[str]:
+        """The device's fast type, and fp32."""
+        self.require_device()
         return ["bf16" if "bf16" in self.evidence["device"]["dtypes"] else "fp16", "fp32"]
 
     def require_hardware(self) -> None:
-        self.dtypes()
+        self.require_device()
         if self.evidence["ran_on"] == "emulated":
             raise CannotRun("the device is emulated")
 

@@ -59,6 +59,8 @@ class Peer:
             return dict(json.loads(line))
         else:
             self.fault = f"it ended: {last_line(self.runner.read_log(self.job.name))}"
+            if "ModuleNotFoundError" in self.fault:
+                self.fault += ". Set PYTHON to an interpreter that has PyTorch and NumPy"
         self.runner.stop(self.child)
         return {}
 
