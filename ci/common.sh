@@ -24,7 +24,7 @@ die() {
 
 # Prints the comment at the top of the running script, and exits as for bad usage.
 usage() {
-    sed -n '2,/^[^#]/s/^# \?//p' "$script_path" >&2
+    sed -n '/^# shellcheck/d; 2,/^[^#]/s/^# \?//p' "$script_path" >&2
     exit 2
 }
 

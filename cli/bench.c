@@ -97,6 +97,7 @@ static ptk_status report(const context *c, benchmark *b, const char *mode)
                   ptk_mlpf_dtype_names[b->model->config.dtype], "compile", false, "allocator", "arena", "mode", mode);
     if (!line)
         return ptk_fail(PTK_ERR_MEMORY, "cannot put the result into JSON");
+    json_object_set_new(line, "device_name", json_string(device->name));
     json_object_set_new(line, "median_ms", rounded(median_ms));
     json_object_set_new(line, "min_ms", rounded(b->wall_ms[0]));
     json_object_set_new(line, "cpu_ms", rounded(median(b->cpu_ms, asked->repeats)));

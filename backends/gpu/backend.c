@@ -10,6 +10,7 @@
 
 /* CUDA's limit on a kernel's parameters is 4,096 bytes. Ours need far fewer. */
 enum { MAX_PARAMETER_BYTES = 512 };
+enum { LARGEST_PAGE_BYTES = 2 << 20 };
 
 typedef struct gpu_queue {
     void *stream;
@@ -67,8 +68,11 @@ static ptk_status allocate(ptk_buffer *buffer)
     const ptk_status status = CALL(device, "allocate", allocate(&buffer->native, bytes));
     if (status != PTK_ERR_MEMORY)
         return status;
-    return ptk_fail(status, "this needs %.1f MB more, but %s has %.1f MB free. Use a smaller batch or model",
-                    (double)bytes / 1e6, device->info.name, (double)free_bytes(device) / 1e6);
+    const uint64_t unused = free_bytes(device);
+    const bool would_fit = bytes < unused && unused - bytes > LARGEST_PAGE_BYTES;
+    return ptk_fail(status, "%s cannot give %.3g MB more, with %.1f MB free. %s", device->info.name,
+                    (double)bytes / 1e6, (double)unused / 1e6,
+                    would_fit ? "Another process may be using it" : "Use a smaller batch or model");
 }
 
 static void release(ptk_buffer *buffer)

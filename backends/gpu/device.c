@@ -43,8 +43,8 @@ static ptk_status explain_refused_image(int code, const char *name, const ptk_ar
     if (code == PTK_DRIVER_OUT_OF_MEMORY)
         return ptk_check_driver(code, "load the kernels");
     if (has_other_preset(architecture))
-        return ptk_fail(PTK_ERR_UNSUPPORTED, MISMATCH "Build with the preset %s", name, architecture->name,
-                        architecture->preset);
+        return ptk_fail(PTK_ERR_UNSUPPORTED, MISMATCH "Build with the preset %s, or use --device cpu", name,
+                        architecture->name, architecture->preset);
     if (!architecture->preset)
         return ptk_fail(PTK_ERR_UNSUPPORTED, MISMATCH "No preset serves that GPU, so use --device cpu", name,
                         architecture->name);
@@ -92,6 +92,17 @@ static ptk_status load_images(ptk_gpu *gpu, ptk_device_info *info)
     return PTK_OK;
 }
 
+static ptk_status check_graphs(ptk_device_info *info)
+{
+    const char *why_not = NULL;
+    if (vendor->check_graphs)
+        PTK_TRY(ptk_check_driver(vendor->check_graphs(&why_not), "give its driver's release"));
+    info->lacks_recordings = why_not != NULL;
+    if (why_not)
+        snprintf(info->advice, sizeof info->advice, "steps are launched kernel by kernel, because %s", why_not);
+    return PTK_OK;
+}
+
 static ptk_status set_up(ptk_device *device)
 {
     ptk_gpu *gpu = device->native;
@@ -101,6 +112,7 @@ static ptk_status set_up(ptk_device *device)
     PTK_TRY(ptk_check_driver(gpu->driver->device_name(info->name, sizeof info->name, gpu->handle), "give its name"));
     PTK_TRY(ptk_check_driver(gpu->driver->memory_info(&unused, &total), "give its memory"));
     PTK_TRY(read_limits(gpu));
+    PTK_TRY(check_graphs(info));
     PTK_TRY(load_images(gpu, info));
     info->kernels = ptk_kernel_set_names[gpu->limits.set];
     info->threads = 1;
@@ -126,7 +138,9 @@ ptk_status ptk_gpu_open(ptk_device *device, const ptk_device_options *options)
     ptk_status status = ptk_check_driver(vendor->context_open(gpu->handle, &gpu->context), "open");
     if (status != PTK_OK) {
         free(gpu);
-        return ptk_fail_within(status, "gpu:%d may be in use, and --device gpu:N takes another", options->index);
+        char cause[PTK_MESSAGE_SIZE];
+        snprintf(cause, sizeof cause, "%s", ptk_error_message());
+        return ptk_fail(status, "%s. gpu:%d may be in use, and --device gpu:N takes another", cause, options->index);
     }
     device->native = gpu;
     status = set_up(device);

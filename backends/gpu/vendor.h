@@ -25,6 +25,7 @@ typedef struct ptk_vendor {
     int (*context_open)(int device, void **context);
     int (*context_enter)(int device, void *context); /* on this thread */
     void (*context_close)(int device);               /* optional */
+    int (*check_graphs)(const char **why_not);       /* optional; leaves NULL where they work */
     /* Optional: lets a function have more shared memory than a launch gets unasked. */
     int (*allow_shared)(void *function, int bytes);
 

@@ -7,13 +7,13 @@
 
 static int (*set_device)(int device);
 static int (*get_properties)(void *properties, int device);
+static int (*get_version)(int *version);
 static const char *(*get_error_string)(int code);
 
 #define HIP_SYMBOL(member, cuda, hip, parameters) {#hip, &ptk_vendor_driver.member},
 static const ptk_symbol SYMBOLS[] = {
-    {"hipSetDevice", &set_device},
-    {"hipGetDeviceProperties", &get_properties},
-    {"hipGetErrorString", &get_error_string},
+    {"hipSetDevice", &set_device},          {"hipGetDeviceProperties", &get_properties},
+    {"hipRuntimeGetVersion", &get_version}, {"hipGetErrorString", &get_error_string},
     PTK_DRIVER_CALLS(HIP_SYMBOL){0},
 };
 
@@ -48,6 +48,16 @@ static int context_open(int device, void **context)
     return set_device(device);
 }
 
+/* ROCm 5.2 runs a module's kernel at once instead of capturing it, and reports no error. */
+static int check_graphs(const char **why_not)
+{
+    enum { ROCM_6 = 60000000 };
+    int version = 0;
+    const int code = get_version(&version);
+    *why_not = version < ROCM_6 ? "graphs need ROCm 6 or later" : NULL;
+    return code;
+}
+
 const ptk_vendor ptk_gpu_vendor = {
     .maker = "AMD",
     .interface = "HIP",
@@ -64,4 +74,5 @@ const ptk_vendor ptk_gpu_vendor = {
     .find_architecture = find_architecture,
     .context_open = context_open,
     .context_enter = context_enter,
+    .check_graphs = check_graphs,
 };

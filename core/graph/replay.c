@@ -4,10 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_turned_off(void)
+static ptk_status read_setting(bool *is_wanted)
 {
     const char *setting = getenv("PTK_REPLAY");
-    return setting && strcmp(setting, "0") == 0;
+    *is_wanted = !setting || !*setting || strcmp(setting, "1") == 0;
+    if (*is_wanted || strcmp(setting, "0") == 0)
+        return PTK_OK;
+    return ptk_fail(PTK_ERR_ARGUMENT, "PTK_REPLAY is '%s', expected 0 or 1", setting);
 }
 
 static ptk_status record(ptk_replay *replay, ptk_queue *queue, ptk_enqueue_work enqueue, const void *context)
@@ -27,7 +30,10 @@ static ptk_status record(ptk_replay *replay, ptk_queue *queue, ptk_enqueue_work 
 
 ptk_status ptk_replay_run(ptk_replay *replay, ptk_queue *queue, ptk_enqueue_work enqueue, const void *context)
 {
-    if (!replay->recording && replay->has_run && ptk_queue_can_record(queue) && !is_turned_off())
+    bool is_wanted = false;
+    if (!replay->recording && ptk_queue_can_record(queue))
+        PTK_TRY(read_setting(&is_wanted));
+    if (is_wanted && replay->has_run)
         PTK_TRY(record(replay, queue, enqueue, context));
     if (replay->recording)
         return ptk_recording_replay(replay->recording);

@@ -172,7 +172,7 @@ ptk_status ptk_launch(ptk_queue *queue, const ptk_kernel_launch *launch)
 
 bool ptk_queue_can_record(const ptk_queue *queue)
 {
-    return queue->device->backend->recording_begin != NULL;
+    return queue->device->backend->recording_begin && !queue->device->info.lacks_recordings;
 }
 
 ptk_status ptk_recording_begin(ptk_queue *queue)

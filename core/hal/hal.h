@@ -31,6 +31,7 @@ typedef struct ptk_device_info {
     char advice[320];           /* empty, or why the user may want another device or build */
     bool is_accelerator;        /* it runs beside the host, and has memory of its own */
     bool lacks_bf16;            /* as on Volta */
+    bool lacks_recordings;      /* although its backend has them */
     bool reads_rounded_weights; /* 16-bit products are faster if they are also given their weights in that type */
 } ptk_device_info;
 

@@ -259,6 +259,14 @@ static const char *advise_on_divergence(const trainer *t)
     return ". Start again with a lower --lr and --force or another --out";
 }
 
+static const char *advise_on_memory(const trainer *t)
+{
+    if (t->saved_step < 0)
+        return ". To start again, add --force";
+    return ". Other settings need another --out. This run can resume on a device with more memory, or pass this step "
+           "with --device cpu and --stop-at";
+}
+
 /* Saves what bad input has not touched, and says where the run can go on from. */
 static ptk_status explain_failure(trainer *t, ptk_status status)
 {
@@ -268,7 +276,7 @@ static ptk_status explain_failure(trainer *t, ptk_status status)
     if (is_sound && t->has_unsaved_progress && t->state.step > 0)
         (void)save_checkpoint(t); /* the message says which one there is */
     const bool diverged = status == PTK_ERR_NUMERIC;
-    const char *remedy = diverged ? advise_on_divergence(t) : "";
+    const char *remedy = diverged ? advise_on_divergence(t) : status == PTK_ERR_MEMORY ? advise_on_memory(t) : "";
     if (t->saved_step < 0)
         return ptk_fail(status, "%s%s. The run has no checkpoint yet", cause, remedy);
     const ptk_path latest = ptk_run_checkpoint_path(t->job->folder, t->saved_step);

@@ -123,6 +123,34 @@ static void image_that_the_driver_refuses(void **state)
                    "It may be older than their compiler");
 }
 
+static int64_t count_graph_launches(const char *settings, const char *note)
+{
+    json_t *statistics;
+    assert_outcome(run_with(test_text("%s PTK_EMULATOR_STATISTICS=statistics.json", settings),
+                            TRAIN " --out run --force --steps 8 --validate-every 0 --device gpu"),
+                   0, note);
+    assert_ok(ptk_json_load("statistics.json", &statistics));
+    const int64_t count = (int64_t)test_number(statistics, "graph_launches");
+    json_decref(statistics);
+    return count;
+}
+
+static void steps_are_replayed_unless_that_is_off_or_unsafe(void **state)
+{
+    (void)state;
+    assert_true(count_graph_launches("PTK_REPLAY=1", "") > 0);
+    assert_int_equal(count_graph_launches("PTK_REPLAY=0", ""), 0);
+    assert_outcome(run_with("PTK_REPLAY=off", TRAIN_ON("gpu")), 2, "PTK_REPLAY is 'off'");
+    if (strcmp(ptk_gpu_vendor.interface, "HIP") == 0)
+        assert_int_equal(count_graph_launches("PTK_EMULATOR_ROCM=5", "graphs need ROCm 6"), 0);
+}
+
+static void allocation_that_fails_with_memory_to_spare(void **state)
+{
+    (void)state;
+    assert_outcome(run_with(failing("cuMemAlloc_v2", "hipMalloc", 1, 2), TRAIN_ON("gpu")), 1, "Another process");
+}
+
 static void memory_that_no_batch_fits(void **state)
 {
     (void)state;
@@ -138,6 +166,7 @@ static void the_advised_batch_fits(void **state)
     const outcome got = run_with(memory, TRAIN_ON("gpu") " --batch 3000");
     assert_outcome(got, 1, advice);
     const long batch = strtol(strstr(got.err, advice) + strlen(advice), NULL, 10);
+    assert_contains(got.err, "add --force");
     assert_true(batch > 1 && batch < 3000);
     assert_outcome(run_with(memory, test_text(TRAIN_ON("gpu") " --batch %ld", batch)), 0, "");
 }
@@ -178,6 +207,8 @@ int main(void)
         WORKSPACE_TEST(bad_set_of_kernels),
         WORKSPACE_TEST(other_chips_run_or_name_their_preset),
         WORKSPACE_TEST(image_that_the_driver_refuses),
+        WORKSPACE_TEST(steps_are_replayed_unless_that_is_off_or_unsafe),
+        WORKSPACE_TEST(allocation_that_fails_with_memory_to_spare),
         WORKSPACE_TEST(memory_that_no_batch_fits),
         WORKSPACE_TEST(the_advised_batch_fits),
         WORKSPACE_TEST(device_error_in_the_first_step),

@@ -94,8 +94,9 @@ ptk_status ptk_mlpf_explain_shortage(ptk_mlpf_model *model, const ptk_mlpf_batch
         snprintf(remedy, sizeof remedy,
                  "Even one event of %" PRId64 " elements does not fit. Use %s, or a device with more memory", longest,
                  model->config.dtype == PTK_F32 ? "a 16-bit --dtype" : "a smaller model");
+    needed += needed / (SPARE_MEMORY_DIVISOR - 1);
     return ptk_fail(PTK_ERR_MEMORY,
-                    "a batch of %" PRId64 " with %" PRId64 " elements needs %.1f MB, but %s has %.1f MB free. %s",
+                    "a batch of %" PRId64 " with %" PRId64 " elements needs about %.1f MB, but %s has %.1f MB free. %s",
                     batch->event_count, batch->rows, (double)needed / 1e6, ptk_device_describe(device)->name,
                     (double)available / 1e6, remedy);
 }

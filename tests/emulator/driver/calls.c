@@ -15,6 +15,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *present_function;
 static emu_error present_failure;
 static int complaints;
+static int64_t matches; /* calls of the function that is to fail */
 
 #define LIST_ERROR(name, code, cuda, hip, sticks, text) {code, sticks, text},
 static const struct known_error {
@@ -52,7 +53,6 @@ emu_error emu_complain(emu_error error, const char *format, ...)
 
 static emu_error fail_on_request(void)
 {
-    static int64_t matches;
     const emu_settings *settings = emu_get_settings();
     const char *wanted = settings->failure.function;
     if ((strcmp(wanted, "any") != 0 && strcmp(wanted, present_function) != 0) || ++matches != settings->failure.call)
@@ -106,6 +106,10 @@ __attribute__((destructor)) static void pass_verdict(void)
     present_function = "at exit";
     emu_report_leaks();
     emu_write_statistics();
+    const emu_settings *settings = emu_get_settings();
+    if (matches < settings->failure.call)
+        fprintf(stderr, "emulator: PTK_EMULATOR_FAIL did nothing: there were %lld calls of %s\n", (long long)matches,
+                settings->failure.function);
     if (complaints)
         emu_give_up("the program made %d mistake%s", complaints, complaints == 1 ? "" : "s");
 }

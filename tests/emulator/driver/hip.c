@@ -44,6 +44,12 @@ static emu_error get_properties(hipDeviceProp_t *properties, int device)
     return emu_name_device(properties->name, sizeof properties->name, device);
 }
 
+static emu_error get_version(int *version)
+{
+    *version = emu_get_settings()->rocm_release * 10000000;
+    return EMU_OK;
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names are ours */
 hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device)
 {
@@ -53,6 +59,11 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device)
 {
     return EMU_CALL(EMU_AFTER_START, get_properties(properties, device));
+}
+
+hipError_t hipRuntimeGetVersion(int *version)
+{
+    return EMU_CALL(EMU_AFTER_START, get_version(version));
 }
 
 hipError_t hipSetDevice(int device)

@@ -7,7 +7,7 @@ enum { EMU_MAX_DEVICES = 16 };
 
 typedef struct emu_settings {
     emu_chip chip;
-    int device_count, host_threads;
+    int device_count, host_threads, rocm_release;
     size_t memory_bytes;
     bool library_is_faster;
     const char *statistics_file; /* optional */
