@@ -104,8 +104,7 @@ typedef struct scaling_recipe {
     const char *purpose;
     segment_list segments;
     distribution squared_norms;
-    double scale, good_steps;
-    bool has_never_skipped;
+    double scale, good_steps, skipped_steps;
 } scaling_recipe;
 
 static double draw_some_overflow(const entry *e)
@@ -114,19 +113,15 @@ static double draw_some_overflow(const entry *e)
     return squared_norms[e->row % PTK_COUNT(squared_norms)];
 }
 
+enum { LATE = PTK_SCALER_GROWTH_STEPS, EARLY = PTK_SCALER_FIRST_GROWTH_STEPS };
 static const scaling_recipe SCALING_RECIPES[] = {
-    {"a good step", NO_OFFSETS(1), {.draw = draw_uniform}, 4096, 0},
-    {"norms that are not finite", NO_OFFSETS(7), {.draw = draw_some_overflow}, 4096, 17},
-    {"one step short of growth", NO_OFFSETS(3), {.draw = draw_uniform}, 0.5, PTK_SCALER_GROWTH_STEPS - 2},
-    {"growth", NO_OFFSETS(7), {.draw = draw_some_overflow}, 0.5, PTK_SCALER_GROWTH_STEPS - 1},
-    {"the largest scale", NO_OFFSETS(7), {.draw = draw_some_overflow}, PTK_SCALER_LARGEST, PTK_SCALER_GROWTH_STEPS - 1},
-    {"one step short of early growth",
-     NO_OFFSETS(3),
-     {.draw = draw_uniform},
-     4096,
-     PTK_SCALER_FIRST_GROWTH_STEPS - 2,
-     true},
-    {"early growth", NO_OFFSETS(7), {.draw = draw_some_overflow}, 4096, PTK_SCALER_FIRST_GROWTH_STEPS - 1, true},
+    {"a good step", NO_OFFSETS(1), {.draw = draw_uniform}, 4096, 0, 3},
+    {"norms that are not finite", NO_OFFSETS(7), {.draw = draw_some_overflow}, 4096, 17, 3},
+    {"one step short of growth", NO_OFFSETS(3), {.draw = draw_uniform}, 0.5, LATE - 2, 3},
+    {"growth", NO_OFFSETS(7), {.draw = draw_some_overflow}, 0.5, LATE - 1, 3},
+    {"the largest scale", NO_OFFSETS(7), {.draw = draw_some_overflow}, PTK_SCALER_LARGEST, LATE - 1, 3},
+    {"one step short of early growth", NO_OFFSETS(3), {.draw = draw_uniform}, 4096, EARLY - 2, 0},
+    {"early growth", NO_OFFSETS(7), {.draw = draw_some_overflow}, 4096, EARLY - 1, 0},
 };
 
 static double draw_scaler(const entry *e)
@@ -140,7 +135,7 @@ static void build_scaling(op_case *c, scaling_recipe r)
 {
     const double counts[] = {[PTK_SCALER_SCALE] = r.scale,
                              [PTK_SCALER_GOOD_STEPS] = r.good_steps,
-                             [PTK_SCALER_SKIPPED_STEPS] = r.has_never_skipped ? 0 : 3};
+                             [PTK_SCALER_SKIPPED_STEPS] = r.skipped_steps};
     memcpy(c->attributes, counts, sizeof counts);
     c->in[PTK_SCALING_SQUARED_NORM] = per_row(PTK_F32, 1, r.squared_norms);
     c->state[PTK_SCALING_SCALER].draw = draw_scaler;
@@ -151,7 +146,8 @@ static scaling_recipe draw_scaling_recipe(ptk_random *random)
 {
     scaling_recipe r = {NO_OFFSETS(random_between(random, 1, 9)), .squared_norms.draw = draw_some_overflow};
     r.scale = ldexp(1.0, random_between(random, -8, 24));
-    r.good_steps = PTK_SCALER_GROWTH_STEPS - random_between(random, 1, 3);
+    r.skipped_steps = random_between(random, 0, 3);
+    r.good_steps = (r.skipped_steps > 0 ? LATE : EARLY) - random_between(random, 1, 3);
     return r;
 }
 
