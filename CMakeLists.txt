@@ -12,6 +12,7 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 add_subdirectory(core)
+add_subdirectory(collectives)
 add_subdirectory(backends)
 add_subdirectory(workloads)
 add_subdirectory(cli)

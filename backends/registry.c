@@ -66,3 +66,10 @@ ptk_status ptk_open_chosen_device(const char *choice, int threads, ptk_device **
     snprintf(reason, sizeof reason, "%s", ptk_error_message());
     return ptk_fail(PTK_ERR_UNSUPPORTED, "there is no device '%s': %s. Or use --device cpu", choice, reason);
 }
+
+ptk_status ptk_device_select(const char *choice, ptk_device **out)
+{
+    if (!choice || !out)
+        return ptk_fail(PTK_ERR_ARGUMENT, "ptk_device_select was given NULL");
+    return ptk_open_chosen_device(choice, 0, out);
+}

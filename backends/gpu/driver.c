@@ -1,31 +1,10 @@
 #include "backends/gpu/vendor.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 ptk_driver ptk_vendor_driver;
-
-ptk_status ptk_load_library(const char *const *files, const ptk_symbol *symbols)
-{
-    const char *const *file = files;
-    void *library = dlopen(*file, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        ptk_set_message("%s", dlerror());
-    while (!library && *++file)
-        library = dlopen(*file, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        return PTK_ERR_UNSUPPORTED;
-    for (const ptk_symbol *symbol = symbols; symbol->name; symbol++) {
-        const void *address = dlsym(library, symbol->name);
-        if (!address)
-            return ptk_fail(PTK_ERR_UNSUPPORTED, "%s is too old: it has no %s", *file, symbol->name);
-        memcpy(symbol->pointer, &address, sizeof address);
-    }
-    return PTK_OK;
-}
 
 static ptk_status load_status;
 static char load_failure[PTK_MESSAGE_SIZE / 2];

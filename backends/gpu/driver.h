@@ -4,7 +4,7 @@
  * Every call returns 0 or an error code. Handles and device addresses are pointers. */
 #pragma once
 
-#include "base/status.h"
+#include "base/library.h"
 
 #include <stddef.h>
 
@@ -66,14 +66,6 @@ typedef struct ptk_driver {
 } ptk_driver;
 
 /* A function to look up, and the pointer that gets its address. A list ends with a NULL name. */
-typedef struct ptk_symbol {
-    const char *name;
-    void *pointer;
-} ptk_symbol;
-
-/* Opens the first of `files` that loads, for good, and finds `symbols` in it. The list of files ends with NULL. */
-ptk_status ptk_load_library(const char *const *files, const ptk_symbol *symbols);
-
 /* Loads and starts the driver, once. Fails with PTK_ERR_UNSUPPORTED, the reason and the remedy, unless it has a GPU. */
 ptk_status ptk_start_driver(const ptk_driver **out, int *device_count);
 

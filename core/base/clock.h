@@ -14,3 +14,10 @@ static inline double ptk_seconds(void)
 {
     return ptk_read_clock(CLOCK_MONOTONIC);
 }
+
+/* Of a span or a moment that is not negative. */
+static inline struct timespec ptk_timespec(double seconds)
+{
+    const time_t whole = (time_t)seconds;
+    return (struct timespec){whole, (long)((seconds - (double)whole) * 1e9)};
+}

@@ -54,6 +54,7 @@ struct ptk_backend {
     void (*event_destroy)(ptk_queue_event *event);
     ptk_status (*event_record)(ptk_queue_event *event, ptk_queue *queue);
     ptk_status (*event_sync)(ptk_queue_event *event);
+    ptk_status (*event_query)(ptk_queue_event *event, bool *passed); /* optional where a wait is always short */
     ptk_status (*event_elapsed)(ptk_queue_event *start, ptk_queue_event *stop, double *seconds);
 
     ptk_status (*launch)(ptk_queue *queue, const ptk_kernel_launch *launch);

@@ -115,6 +115,13 @@ ptk_status ptk_queue_event_sync(ptk_queue_event *event)
     return event->device->backend->event_sync(event);
 }
 
+ptk_status ptk_queue_event_query(ptk_queue_event *event, bool *passed)
+{
+    const ptk_backend *backend = event->device->backend;
+    *passed = true;
+    return backend->event_query ? backend->event_query(event, passed) : backend->event_sync(event);
+}
+
 ptk_status ptk_queue_event_elapsed(ptk_queue_event *start, ptk_queue_event *stop, double *seconds)
 {
     return start->device->backend->event_elapsed(start, stop, seconds);

@@ -6,12 +6,13 @@
 
 #include "base/status.h"
 
+#include <partikern/device.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 typedef struct ptk_backend ptk_backend;
-typedef struct ptk_device ptk_device;
 typedef struct ptk_buffer ptk_buffer;
 typedef struct ptk_queue ptk_queue;
 typedef struct ptk_queue_event ptk_queue_event;
@@ -36,7 +37,6 @@ typedef struct ptk_device_info {
 } ptk_device_info;
 
 ptk_status ptk_device_open(const ptk_backend *backend, const ptk_device_options *options, ptk_device **out);
-void ptk_device_close(ptk_device *device);
 const ptk_device_info *ptk_device_describe(const ptk_device *device);
 /* How much could be allocated now, as far as the device knows. */
 uint64_t ptk_device_free_bytes(ptk_device *device);
@@ -79,6 +79,8 @@ void ptk_queue_event_destroy(ptk_queue_event *event);
 ptk_status ptk_queue_event_record(ptk_queue_event *event, ptk_queue *queue);
 /* Blocks until the queue has passed the event. One that was never recorded counts as passed. */
 ptk_status ptk_queue_event_sync(ptk_queue_event *event);
+/* The same question, without waiting. */
+ptk_status ptk_queue_event_query(ptk_queue_event *event, bool *passed);
 /* Both must have passed. */
 ptk_status ptk_queue_event_elapsed(ptk_queue_event *start, ptk_queue_event *stop, double *seconds);
 

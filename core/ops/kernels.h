@@ -10,6 +10,7 @@
 #include "ops/norm/kernels.h"
 #include "ops/optimiser/kernels.h"
 #include "ops/permute/kernels.h"
+#include "ops/reduce/kernels.h"
 #include "ops/segment/kernels.h"
 
 #define PTK_KERNELS(X)       \
@@ -21,6 +22,7 @@
     PTK_NORM_KERNELS(X)      \
     PTK_OPTIMISER_KERNELS(X) \
     PTK_PERMUTE_KERNELS(X)   \
+    PTK_REDUCE_KERNELS(X)    \
     PTK_SEGMENT_KERNELS(X)
 
 #define PTK_KERNEL_ID(name, buffers, args_type) PTK_KERNEL_##name,

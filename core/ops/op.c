@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-static const char *const TYPE_NAMES[] = {
-    [PTK_F32] = "fp32", [PTK_BF16] = "bf16", [PTK_F16] = "fp16", [PTK_I32] = "int32"};
+static const char *const TYPE_NAMES[] = {[PTK_F32] = "fp32",  [PTK_BF16] = "bf16", [PTK_F16] = "fp16",
+                                         [PTK_I32] = "int32", [PTK_F64] = "fp64",  [PTK_I64] = "int64"};
 
 ptk_shape ptk_matrix(ptk_dtype type, int64_t rows, int64_t cols)
 {
@@ -12,7 +12,7 @@ ptk_shape ptk_matrix(ptk_dtype type, int64_t rows, int64_t cols)
 
 size_t ptk_dtype_size(ptk_dtype type)
 {
-    return ptk_is_16_bit(type) ? 2 : 4;
+    return ptk_is_16_bit(type) ? 2 : type == PTK_F64 || type == PTK_I64 ? 8 : 4;
 }
 
 int64_t ptk_shape_cols(const ptk_shape *shape)

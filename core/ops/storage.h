@@ -3,7 +3,7 @@
 
 #include "ops/halves.h"
 
-typedef enum ptk_dtype { PTK_F32, PTK_BF16, PTK_F16, PTK_I32 } ptk_dtype;
+typedef enum ptk_dtype { PTK_F32, PTK_BF16, PTK_F16, PTK_I32, PTK_F64, PTK_I64 } ptk_dtype;
 
 PTK_FUNCTION int32_t ptk_is_16_bit(int32_t type)
 {

@@ -22,6 +22,7 @@ typedef enum ptk_status {
     PTK_ERR_SYSTEM = 5,  /* the operating system refused, as when a disk is full */
     PTK_ERR_NUMERIC = 6, /* a computation gave infinity or NaN */
     PTK_ERR_DEVICE = 7,  /* the accelerator or its driver failed; what it held is lost */
+    PTK_ERR_PEER = 8,    /* another rank died, stopped, failed or disagreed; the communicators are lost */
 } ptk_status;
 
 /** Why this thread's last failing call failed. Valid until its next call into the library. */
