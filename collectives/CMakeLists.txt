@@ -1,3 +1,6 @@
 add_library(ptk_provider_headers INTERFACE)
 ptk_export_headers(ptk_provider_headers collectives INTERFACE)
 target_link_libraries(ptk_provider_headers INTERFACE ptk_base)
+
+add_subdirectory(launch)
+add_subdirectory(mpi)

@@ -1,0 +1,174 @@
+#include "collectives/mpi/session.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collectives/launch/environment.h"
+#include "collectives/launch/guard.h"
+#include "collectives/mpi/provider.h"
+
+#include <math.h>
+#include <pthread.h>
+
+static const double free_seconds = 5; /* MPI_Comm_free may wait for other ranks, though no known one does */
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    ptk_guard *guard; /* MPI wants MPI_Finalize on the thread of MPI_Init_thread */
+    ptk_mpi_world world;
+    int users;
+    bool is_ours, has_failed;
+} session;
+
+static ptk_status return_errors(ptk_mpi_handle communicator)
+{
+    return PTK_MPI_CALL(Comm_set_errhandler, communicator, ptk_mpi.handles[PTK_MPI_ERRORS_RETURN]);
+}
+
+static ptk_status initialise(void *unused)
+{
+    (void)unused;
+    int provided;
+    const int result = ptk_mpi.Init_thread(NULL, NULL, ptk_mpi.abi->thread_multiple, &provided);
+    if (result != 0)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "MPI_Init_thread of %s failed with code %d", ptk_mpi.name, result);
+    PTK_TRY(return_errors(ptk_mpi.handles[PTK_MPI_COMM_WORLD]));
+    return return_errors(ptk_mpi.handles[PTK_MPI_COMM_SELF]);
+}
+
+static ptk_status describe_world(ptk_mpi_world *out)
+{
+    const ptk_mpi_handle world = ptk_mpi.handles[PTK_MPI_COMM_WORLD];
+    int level, has_bound;
+    const int *bound;
+    PTK_TRY(PTK_MPI_CALL(Query_thread, &level));
+    PTK_TRY(PTK_MPI_CALL(Comm_rank, world, &out->rank));
+    PTK_TRY(PTK_MPI_CALL(Comm_size, world, &out->size));
+    PTK_TRY(PTK_MPI_CALL(Comm_get_attr, world, ptk_mpi.abi->tag_ub, &bound, &has_bound));
+    out->max_tag = has_bound ? *bound : 0;
+    out->is_thread_safe = level == ptk_mpi.abi->thread_multiple;
+    return PTK_OK;
+}
+
+static ptk_status start(double seconds)
+{
+    if (ptk_mpi_stage_now() == PTK_MPI_UNSTARTED) {
+        /* Else Open MPI 4 starts a daemon for a lone process, and aborts where it has none or finds no ssh. */
+        if (ptk_mpi.abi == &ptk_open_mpi_abi && !ptk_read_environment().is_launched)
+            setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+        session.is_ours = true;
+        PTK_TRY(ptk_guard_run(session.guard, "MPI_Init_thread", initialise, NULL, 0, seconds));
+    }
+    return describe_world(&session.world);
+}
+
+static ptk_status join(double seconds)
+{
+    /* Its requests cannot all be withdrawn, and any further call could move them into memory that is gone. */
+    if (session.has_failed && session.is_ours)
+        return ptk_fail(PTK_ERR_PEER, "an earlier communicator of this process failed, and MPI cannot start twice. "
+                                      "Start the job again");
+    PTK_TRY(ptk_mpi_load());
+    if (!session.guard) {
+        PTK_TRY(ptk_guard_create(&session.guard));
+        const ptk_status status = start(seconds);
+        if (status != PTK_OK) {
+            session.has_failed = true;
+            ptk_guard_destroy(session.guard);
+            session.guard = NULL;
+            return status;
+        }
+    }
+    session.users++;
+    return PTK_OK;
+}
+
+ptk_status ptk_mpi_join(double seconds, ptk_mpi_world *out)
+{
+    pthread_mutex_lock(&lock);
+    const ptk_status status = join(seconds);
+    *out = session.world;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+static ptk_status finalise(void *unused)
+{
+    (void)unused;
+    return ptk_mpi.Finalize() == 0 ? PTK_OK : ptk_fail(PTK_ERR_PEER, "MPI_Finalize failed");
+}
+
+void ptk_mpi_leave(bool failed, double seconds)
+{
+    pthread_mutex_lock(&lock);
+    session.has_failed |= failed;
+    if (--session.users == 0) {
+        if (session.is_ours && !session.has_failed && ptk_mpi_stage_now() == PTK_MPI_RUNNING)
+            session.has_failed = ptk_guard_run(session.guard, "MPI_Finalize", finalise, NULL, 0, seconds) != PTK_OK;
+        ptk_guard_destroy(session.guard);
+        session.guard = NULL;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+ptk_status ptk_mpi_wait(const char *what, ptk_mpi_handle request, double seconds)
+{
+    for (const double start = ptk_seconds();;) {
+        int has_ended = 0;
+        ptk_mpi_status status;
+        PTK_TRY(ptk_mpi_check(what, ptk_mpi.Test(&request, &has_ended, &status)));
+        const double waited = ptk_seconds() - start;
+        if (has_ended)
+            return PTK_OK;
+        if (waited >= seconds)
+            return ptk_fail_late(what, seconds);
+        nanosleep((struct timespec[]){ptk_timespec(fmin(waited / 100, 1e-3))}, NULL);
+    }
+}
+
+/* Not on the helper thread, which an MPI without MPI_THREAD_MULTIPLE would not allow. */
+ptk_status ptk_mpi_duplicate_world(double seconds, ptk_mpi_handle *out)
+{
+    ptk_mpi_handle request = 0, *copy;
+    PTK_TRY(PTK_ALLOCATE(copy, 1));
+    ptk_status status = PTK_MPI_CALL(Comm_idup, ptk_mpi.handles[PTK_MPI_COMM_WORLD], copy, &request);
+    if (status == PTK_OK)
+        PTK_TRY(ptk_mpi_wait("MPI_Comm_idup", request, seconds));
+    *out = *copy;
+    free(copy);
+    return status == PTK_OK ? return_errors(*out) : status;
+}
+
+typedef struct split_arguments {
+    ptk_mpi_handle parent, child;
+    int colour, key;
+} split_arguments;
+
+static ptk_status split(void *arguments)
+{
+    split_arguments *a = arguments;
+    return PTK_MPI_CALL(Comm_split, a->parent, a->colour, a->key, &a->child);
+}
+
+ptk_status ptk_mpi_split(ptk_mpi_handle parent, int colour, int key, double seconds, ptk_mpi_handle *out)
+{
+    split_arguments arguments = {parent, 0, colour, key};
+    PTK_TRY(ptk_guard_run(session.guard, "MPI_Comm_split", split, &arguments, sizeof arguments, seconds));
+    *out = arguments.child;
+    return PTK_OK;
+}
+
+static ptk_status free_communicator(void *communicator)
+{
+    return PTK_MPI_CALL(Comm_free, communicator);
+}
+
+void ptk_mpi_free(ptk_mpi_handle communicator)
+{
+    if (ptk_mpi_stage_now() != PTK_MPI_RUNNING)
+        return;
+    if (session.world.is_thread_safe)
+        ptk_guard_run(session.guard, "MPI_Comm_free", free_communicator, &communicator, sizeof communicator,
+                      free_seconds);
+    else
+        free_communicator(&communicator);
+}
