@@ -35,6 +35,7 @@ ptk_environment ptk_read_environment(void)
     found.has_pmi_socket = getenv("PMI_FD");
     found.is_hydra = (found.has_pmi_socket || has_pmi_port) && getenv("MPI_LOCALNRANKS");
     found.is_cray = is_pals || getenv("PMI_CONTROL_PORT");
+    found.is_prrte = getenv("PRTE_LAUNCHED");
     /* Hydra starts its proxies with srun, whose variables then describe the proxy. */
     found.has_pmix = getenv("PMIX_RANK") && !found.is_hydra;
 

@@ -156,23 +156,15 @@ static ptk_status swap_cards(const void *mine, size_t bytes, double seconds, ptk
     return ptk_guard_run(client.guard, "PMIx_Get", get_cards, all, sizeof *all, deadline - ptk_seconds());
 }
 
-static ptk_status check_client(void)
+static ptk_status connect_client(double seconds)
 {
     if (client.is_broken)
         return ptk_fail(PTK_ERR_PEER, "PMIx: an earlier start-up of this process failed. Start the job again");
-    return PTK_OK;
-}
-
-static ptk_status exchange(ptk_launcher *self, const void *mine, size_t bytes, double seconds, ptk_cards *all)
-{
-    (void)self;
-    *all = (ptk_cards){0};
-    pthread_mutex_lock(&lock);
-    ptk_status status = check_client();
-    if (status == PTK_OK)
-        status = swap_cards(mine, bytes, seconds, all);
+    if (client.guard)
+        return PTK_OK;
+    PTK_TRY(ptk_guard_create(&client.guard));
+    const ptk_status status = ptk_guard_run(client.guard, "PMIx_Init", initialise, NULL, 0, seconds);
     client.is_broken = status != PTK_OK;
-    pthread_mutex_unlock(&lock);
     return status;
 }
 
@@ -182,31 +174,46 @@ static ptk_status finalise(void *unused)
     return check("PMIx_Finalize", pmix.PMIx_Finalize(NULL, 0));
 }
 
+static ptk_status disconnect_client(double seconds)
+{
+    if (!client.guard || client.is_broken)
+        return PTK_OK;
+    const ptk_status status = ptk_guard_run(client.guard, "PMIx_Finalize", finalise, NULL, 0, seconds);
+    ptk_guard_destroy(client.guard);
+    client.guard = NULL;
+    client.is_broken = status != PTK_OK;
+    return status;
+}
+
+static ptk_status exchange(ptk_launcher *self, const void *mine, size_t bytes, double seconds, ptk_cards *all)
+{
+    (void)self;
+    *all = (ptk_cards){0};
+    pthread_mutex_lock(&lock);
+    ptk_status status = connect_client(seconds);
+    if (status == PTK_OK)
+        status = swap_cards(mine, bytes, seconds, all);
+    client.is_broken = status != PTK_OK;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
 /* A launcher ends the job when a task exits without finalising. After a failure that rids it of a stuck rank. */
 static void close_pmix(ptk_launcher *self, bool failed, double seconds)
 {
     pthread_mutex_lock(&lock);
-    if (--client.users == 0 && !failed && !client.is_broken) {
-        client.is_broken = ptk_guard_run(client.guard, "PMIx_Finalize", finalise, NULL, 0, seconds) != PTK_OK;
-        ptk_guard_destroy(client.guard);
-        client.guard = NULL;
-    }
+    if (--client.users == 0 && !failed)
+        disconnect_client(seconds);
     pthread_mutex_unlock(&lock);
     free(self);
 }
 
-static ptk_status join(double seconds, ptk_launcher *self)
+ptk_status ptk_pmix_give_way(double seconds)
 {
-    PTK_TRY(check_client());
-    if (!client.guard) {
-        PTK_TRY(ptk_guard_create(&client.guard));
-        const ptk_status status = ptk_guard_run(client.guard, "PMIx_Init", initialise, NULL, 0, seconds);
-        client.is_broken = status != PTK_OK;
-        PTK_TRY(status);
-    }
-    client.users++;
-    *self = (ptk_launcher){"PMIx", (int)client.self.rank, client.size, exchange, close_pmix};
-    return PTK_OK;
+    pthread_mutex_lock(&lock);
+    const ptk_status status = disconnect_client(seconds);
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
 ptk_status ptk_pmix_open(double seconds, ptk_launcher **out)
@@ -214,11 +221,14 @@ ptk_status ptk_pmix_open(double seconds, ptk_launcher **out)
     ptk_launcher *self;
     PTK_TRY(PTK_ALLOCATE(self, 1));
     pthread_mutex_lock(&lock);
-    const ptk_status status = join(seconds, self);
-    pthread_mutex_unlock(&lock);
-    if (status == PTK_OK)
+    const ptk_status status = connect_client(seconds);
+    if (status == PTK_OK) {
+        client.users++;
+        *self = (ptk_launcher){"PMIx", (int)client.self.rank, client.size, exchange, close_pmix};
         *out = self;
-    else
+    } else {
         free(self);
+    }
+    pthread_mutex_unlock(&lock);
     return status;
 }

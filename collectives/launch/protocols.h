@@ -8,6 +8,8 @@ ptk_status ptk_embedded_open(const ptk_comm_options *options, ptk_launcher **out
 ptk_status ptk_alone_open(ptk_launcher **out);
 ptk_status ptk_pmi1_open(double seconds, ptk_launcher **out);
 
-/* These two exist only with PTK_HAS_PMIX. */
+/* These exist only with PTK_HAS_PMIX. */
 ptk_status ptk_pmix_load(void);
 ptk_status ptk_pmix_open(double seconds, ptk_launcher **out);
+/* Finalises PMIx if we hold it, for an MPI that must be the first to initialise it. Open launchers stay valid. */
+ptk_status ptk_pmix_give_way(double seconds);

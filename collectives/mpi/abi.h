@@ -63,6 +63,8 @@ extern const ptk_mpi_abi *const ptk_mpi_abis[];
     X(Type_free, ptk_mpi_handle *)                                                                                  \
     X(Isend, const void *, int, ptk_mpi_handle, int, int, ptk_mpi_handle, ptk_mpi_handle *)                         \
     X(Irecv, void *, int, ptk_mpi_handle, int, int, ptk_mpi_handle, ptk_mpi_handle *)                               \
+    X(Improbe, int, int, ptk_mpi_handle, int *, ptk_mpi_handle *, ptk_mpi_status *)                                 \
+    X(Imrecv, void *, int, ptk_mpi_handle, ptk_mpi_handle *, ptk_mpi_handle *)                                      \
     X(Test, ptk_mpi_handle *, int *, ptk_mpi_status *)                                                              \
     X(Cancel, ptk_mpi_handle *)                                                                                     \
     X(Test_cancelled, const ptk_mpi_status *, int *)                                                                \

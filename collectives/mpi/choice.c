@@ -21,8 +21,8 @@ static bool open_mpi_fits(const ptk_environment *environment)
 
 static ptk_status check_fit(const ptk_mpi_library *library, const ptk_environment *environment)
 {
-    if (ptk_open_mpi_abi.describes(library->loaded, library->name)) {
-        if (!open_mpi_fits(environment))
+    if (library->open_mpi_release > 0) {
+        if (!open_mpi_fits(environment) || (environment->is_prrte && library->open_mpi_release < 5))
             return ptk_fail(PTK_ERR_UNSUPPORTED, "%s needs its own mpirun or `srun --mpi=pmix`", library->name);
     } else if (environment->has_pmix && !environment->has_pmi_socket && !environment->is_cray &&
                !dlsym(library->loaded, "PMIx_Init") && !getenv("I_MPI_PMI_LIBRARY")) {

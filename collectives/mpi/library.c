@@ -49,6 +49,8 @@ ptk_status ptk_mpi_bind(void *loaded, const char *file, ptk_mpi_library *out)
     int length;
     out->Get_library_version(version, &length);
     abridge(version, ",\n", out->name, sizeof out->name);
+    if (ptk_open_mpi_abi.describes(loaded, version))
+        out->open_mpi_release = dlsym(loaded, "MPI_Session_init") ? 5 : 4;
     for (const ptk_mpi_abi *const *abi = ptk_mpi_abis; *abi && !out->abi; abi++)
         if ((*abi)->describes(loaded, version))
             out->abi = *abi;

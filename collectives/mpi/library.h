@@ -12,7 +12,8 @@ typedef struct ptk_mpi_library {
     const ptk_mpi_abi *abi;
     void *loaded; /* from dlopen */
     ptk_mpi_handle handles[PTK_MPI_HANDLE_COUNT];
-    char name[56];
+    int open_mpi_release; /* 4 for those up to 4, 5 for the later ones, and 0 for any other MPI */
+    char name[52];
 } ptk_mpi_library;
 
 /* Filled by the first ptk_mpi_load that succeeds, and constant from then on. */

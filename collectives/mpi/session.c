@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "collectives/launch/environment.h"
 #include "collectives/launch/guard.h"
+#include "collectives/launch/protocols.h"
 #include "collectives/mpi/provider.h"
 
 #include <math.h>
@@ -16,7 +17,7 @@ static struct {
     ptk_guard *guard; /* MPI wants MPI_Finalize on the thread of MPI_Init_thread */
     ptk_mpi_world world;
     int users;
-    bool is_ours, has_failed;
+    bool has_failed;
 } session;
 
 static ptk_status return_errors(ptk_mpi_handle communicator)
@@ -53,9 +54,14 @@ static ptk_status start(double seconds)
 {
     if (ptk_mpi_stage_now() == PTK_MPI_UNSTARTED) {
         /* Else Open MPI 4 starts a daemon for a lone process, and aborts where it has none or finds no ssh. */
-        if (ptk_mpi.abi == &ptk_open_mpi_abi && !ptk_read_environment().is_launched)
+        if (ptk_mpi.open_mpi_release == 4 && !ptk_read_environment().is_launched)
             setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-        session.is_ours = true;
+#ifdef PTK_HAS_PMIX
+        /* Release 5 aborts if PMIx is initialised already. The PMIx of older ones may not start a second time. */
+        if (ptk_mpi.open_mpi_release == 5)
+            PTK_TRY(ptk_pmix_give_way(seconds));
+#endif
+        session.world.is_ours = true;
         PTK_TRY(ptk_guard_run(session.guard, "MPI_Init_thread", initialise, NULL, 0, seconds));
     }
     return describe_world(&session.world);
@@ -64,7 +70,7 @@ static ptk_status start(double seconds)
 static ptk_status join(double seconds)
 {
     /* Its requests cannot all be withdrawn, and any further call could move them into memory that is gone. */
-    if (session.has_failed && session.is_ours)
+    if (session.has_failed && session.world.is_ours)
         return ptk_fail(PTK_ERR_PEER, "an earlier communicator of this process failed, and MPI cannot start twice. "
                                       "Start the job again");
     PTK_TRY(ptk_mpi_load());
@@ -102,7 +108,7 @@ void ptk_mpi_leave(bool failed, double seconds)
     pthread_mutex_lock(&lock);
     session.has_failed |= failed;
     if (--session.users == 0) {
-        if (session.is_ours && !session.has_failed && ptk_mpi_stage_now() == PTK_MPI_RUNNING)
+        if (session.world.is_ours && !session.has_failed && ptk_mpi_stage_now() == PTK_MPI_RUNNING)
             session.has_failed = ptk_guard_run(session.guard, "MPI_Finalize", finalise, NULL, 0, seconds) != PTK_OK;
         ptk_guard_destroy(session.guard);
         session.guard = NULL;

@@ -7,7 +7,7 @@
 typedef struct ptk_mpi_world {
     int rank, size;
     int max_tag;
-    bool is_thread_safe;
+    bool is_thread_safe, is_ours;
 } ptk_mpi_world;
 
 ptk_status ptk_mpi_join(double seconds, ptk_mpi_world *out);
