@@ -60,13 +60,13 @@ typedef enum ptk_outcome {
     PTK_BROKEN,    /* the transport gave up, as when the peer has died; the thread's message says why */
 } ptk_outcome;
 
-/* It stays in place while it is pending. A job that has failed calls only close, so its transfers may then go. */
+/* It stays in place while it is pending. A job that has failed calls only halt and close, so its transfers may then go. */
 typedef struct ptk_transfer {
     const ptk_group *group;
     void *data;
     size_t bytes; /* of any size; a delivered receive has here how many came */
     uint64_t tag;
-    void *native; /* the transport's */
+    void *native, *protocol; /* the transport's */
     int peer;     /* in the group. A receive that is not a collective's may say PTK_ANY_RANK, and then learns who. */
     ptk_channel channel;
     ptk_outcome outcome;
@@ -93,6 +93,8 @@ typedef struct ptk_transport_calls {
     ptk_status (*open_group)(ptk_transport *self, const ptk_group *parent, ptk_group *group, double seconds);
     void (*close_group)(ptk_transport *self, ptk_group *group, bool failed);
 
+    /* Optional. The job has failed: keep other ranks from writing to this one's buffers. */
+    void (*halt)(ptk_transport *self);
     /* Unless the job has failed, it spends up to `seconds` on delivering what was sent. */
     void (*close)(ptk_transport *self, bool failed, double seconds);
 } ptk_transport_calls;

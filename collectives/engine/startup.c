@@ -1,0 +1,136 @@
+#include "collectives/engine/startup.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/thread.h"
+#include "collectives/engine/card.h"
+#include "collectives/engine/wireup.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { SPIN_US = 200 };
+/* Collectives have ended on all ranks by then, so only the last short messages can still be on their way. */
+static const double FLUSH_SECONDS = 2;
+
+static ptk_status open_spaces(ptk_world *world, const ptk_machine *machine, ptk_device *device)
+{
+    ptk_counters *counters = &world->variables.counters;
+    const ptk_provider provider = (ptk_provider)world->variables.settings.provider;
+    PTK_TRY(ptk_device_open(machine->host, &(ptk_device_options){.threads = 1}, &world->host.device));
+    PTK_TRY(ptk_space_open(&world->host, world->host.device, counters));
+    if (device)
+        PTK_TRY(ptk_space_open(&world->device, device, counters));
+    if (world->device.is_device && (provider == PTK_PROVIDER_AUTO || provider == PTK_PROVIDER_NCCL))
+        world->device_library = machine->device_library;
+    if (provider == PTK_PROVIDER_NCCL && !world->device_library)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "PTK_PROVIDER=nccl needs a GPU: %s, or choose another provider",
+                        machine->device_library ? "use --device gpu" : "build with a cuda or hip preset");
+    return PTK_OK;
+}
+
+static ptk_status open_launcher(ptk_world *world, const ptk_comm_options *options)
+{
+    const ptk_comm_settings *settings = &world->variables.settings;
+    const double start = ptk_seconds();
+    PTK_TRY(ptk_launcher_open(options, settings->provider == PTK_PROVIDER_MPI, settings->timeout, &world->launcher));
+    world->variables.facts.launcher_seconds = ptk_seconds() - start;
+    const int size = world->launcher->size;
+    if (size > PTK_MAX_JOB_SIZE)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "the job has %d ranks, and %d is the limit", size, PTK_MAX_JOB_SIZE);
+    world->group = (ptk_group){.rank = world->launcher->rank, .size = size};
+    PTK_TRY(PTK_ALLOCATE(world->group.members, size));
+    for (int rank = 0; rank < size; rank++)
+        world->group.members[rank] = rank;
+    return PTK_OK;
+}
+
+static ptk_status start_up(ptk_world *world, const ptk_machine *machine, const ptk_comm_options *options)
+{
+    ptk_variables *v = &world->variables;
+    const ptk_group *group = &world->group;
+    PTK_TRY(ptk_variables_init(v, options->settings));
+    PTK_TRY(open_spaces(world, machine, options->device));
+    PTK_TRY(open_launcher(world, options));
+    PTK_TRY(ptk_wire_up(world, options->allgather != NULL));
+    ptk_transport *transport = world->link.transport;
+    if (transport->calls->open_group)
+        PTK_TRY(transport->calls->open_group(transport, NULL, &world->group, v->settings.timeout));
+    world->has_group = true;
+
+    world->job = ptk_card_of(&world->cards, 0)->nonce;
+    PTK_TRY(ptk_doorbell_open(&world->doorbell, world->job, group->rank));
+    world->watch.post = (ptk_post){.transport = transport, .job = group};
+    world->watch.roll = (ptk_roll){NULL, ptk_card_of(&world->cards, 0)->host, world->cards.stride, group->size, group->rank};
+    PTK_TRY(PTK_ALLOCATE(world->watch.roll.answers, group->size));
+    if (v->settings.spin_us == PTK_SPIN_UNSET)
+        v->settings.spin_us = ptk_is_oversubscribed(&world->cards, group->rank, group->size) ? 0 : SPIN_US;
+    v->facts.launcher = world->launcher->name;
+    v->facts.transport = transport->name;
+    v->facts.device_provider = world->device.is_device ? transport->name : "none";
+    v->facts.choice = world->choice;
+    v->facts.warning = world->warning;
+    v->facts.nodes = world->layout.nodes;
+    return ptk_progress_start(world);
+}
+
+ptk_status ptk_world_create(const ptk_machine *machine, const ptk_comm_options *options, ptk_world **out)
+{
+    ptk_world *world;
+    *out = NULL;
+    PTK_TRY(PTK_ALLOCATE(world, 1));
+    pthread_mutex_init(&world->lock, NULL);
+    ptk_condition_init(&world->changed);
+    ptk_condition_init(&world->work);
+    world->doorbell.descriptor = -1;
+    world->link.counters = &world->variables.counters;
+    world->next_context = 1;
+    const ptk_status status = start_up(world, machine, options);
+    if (status == PTK_OK) {
+        *out = world;
+    } else {
+        world->watch.health = PTK_FAILED;
+        ptk_world_destroy(world);
+    }
+    return status;
+}
+
+static void leave_job(ptk_world *world)
+{
+    ptk_transport *transport = world->link.transport;
+    const double timeout = world->variables.settings.timeout, flush = fmin(FLUSH_SECONDS, timeout);
+    const bool failed = world->watch.health != PTK_HEALTHY || !ptk_post_settle(&world->watch.post, flush);
+    if (world->has_group && transport->calls->close_group)
+        transport->calls->close_group(transport, &world->group, failed);
+    /* Only MPI_Finalize waits for other ranks, and it gets the usual deadline: some may have work left. */
+    if (transport)
+        transport->calls->close(transport, failed, transport->calls->open_group ? timeout : flush);
+    if (world->launcher)
+        world->launcher->close(world->launcher, failed, timeout);
+}
+
+/* The thread's message stays, since this also cleans up after a failure. */
+void ptk_world_destroy(ptk_world *world)
+{
+    char message[PTK_MESSAGE_SIZE];
+    snprintf(message, sizeof message, "%s", ptk_error_message());
+    ptk_progress_stop(world);
+    leave_job(world);
+    ptk_post_release(&world->watch.post);
+    for (ptk_segment *segment; (segment = world->library_memory); ptk_segment_close(segment))
+        world->library_memory = segment->next;
+    ptk_doorbell_close(&world->doorbell);
+    ptk_device *host = world->host.device;
+    ptk_space_close(&world->device);
+    ptk_space_close(&world->host);
+    ptk_device_close(host);
+    ptk_layout_release(&world->layout);
+    free(world->watch.roll.answers);
+    free(world->cards.data);
+    free(world->group.members);
+    pthread_cond_destroy(&world->work);
+    pthread_cond_destroy(&world->changed);
+    pthread_mutex_destroy(&world->lock);
+    free(world);
+    ptk_set_message("%s", message);
+}

@@ -1,0 +1,190 @@
+#include "collectives/engine/wireup.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collectives/engine/card.h"
+#include "collectives/mpi/provider.h"
+#include "collectives/transport/alone.h"
+#include "collectives/transport/ucx.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* What the cards say of the whole job. A rank is the first to which it applies, or PTK_NOBODY. */
+typedef struct survey {
+    int without_ucx, with_failed_ucx, without_fabric;
+    bool has_several_hosts, ucx_shares_memory, allows_tcp;
+} survey;
+
+typedef struct wiring {
+    ptk_world *world;
+    survey job;
+    char ucx_trouble[PTK_VALUE_SIZE]; /* of this rank */
+} wiring;
+
+/* Not PTK_ERR_UNSUPPORTED for a network that is at fault, since the same job may run on other nodes. */
+static ptk_status fail_for_tcp(const char *reason)
+{
+    return ptk_fail(PTK_ERR_SYSTEM, "%s. PTK_ALLOW_TCP=no forbids that", reason);
+}
+
+/* A failure goes on the card, so that all ranks learn of it at once and act alike. */
+static void try_ucx(wiring *w, ptk_card *card)
+{
+    ptk_world *world = w->world;
+    const double start = ptk_seconds();
+    ptk_ucx_reach reach = {0};
+    const ptk_status status =
+        ptk_ucx_open(world->group.rank, world->group.size, &world->variables, &world->link.transport, &reach);
+    if (status != PTK_OK)
+        snprintf(w->ucx_trouble, sizeof w->ucx_trouble, "%s", ptk_error_message());
+    card->has_ucx = status == PTK_OK;
+    card->ucx_has_failed = status != PTK_OK && status != PTK_ERR_UNSUPPORTED;
+    card->ucx_shares_memory = reach.shared_memory;
+    card->has_fabric = reach.fabric;
+    world->variables.facts.transport_seconds += ptk_seconds() - start;
+}
+
+static ptk_status exchange(ptk_world *world, const ptk_card *card)
+{
+    size_t address_bytes = 0;
+    const void *address = card->has_ucx ? ptk_ucx_address(world->link.transport, &address_bytes) : "";
+    char *own;
+    PTK_TRY(PTK_ALLOCATE(own, sizeof *card + address_bytes));
+    memcpy(own, card, sizeof *card);
+    memcpy(own + sizeof *card, address, address_bytes);
+    const double start = ptk_seconds();
+    const ptk_status status = world->launcher->exchange(world->launcher, own, sizeof *card + address_bytes,
+                                                        world->variables.settings.timeout, &world->cards);
+    world->variables.facts.exchange_seconds = ptk_seconds() - start;
+    free(own);
+    return status == PTK_OK ? ptk_check_cards(&world->cards, world->group.rank, world->group.size) : status;
+}
+
+static ptk_status survey_job(ptk_world *world, survey *job)
+{
+    uint64_t *hosts;
+    PTK_TRY(PTK_ALLOCATE(hosts, world->group.size));
+    *job = (survey){PTK_NOBODY, PTK_NOBODY, PTK_NOBODY, false, true, true};
+    for (int rank = world->group.size - 1; rank >= 0; rank--) {
+        const ptk_card *card = ptk_card_of(&world->cards, rank);
+        hosts[rank] = card->host_key;
+        job->without_ucx = card->has_ucx ? job->without_ucx : rank;
+        job->with_failed_ucx = card->ucx_has_failed ? rank : job->with_failed_ucx;
+        job->without_fabric = card->has_fabric ? job->without_fabric : rank;
+        job->has_several_hosts |= card->host_key != ptk_card_of(&world->cards, 0)->host_key;
+        job->ucx_shares_memory &= card->ucx_shares_memory;
+        job->allows_tcp &= card->allows_tcp;
+    }
+    const ptk_status status =
+        ptk_layout_init(&world->layout, hosts, world->group.size, (int)world->variables.settings.node_size);
+    free(hosts);
+    return status;
+}
+
+static ptk_status fail_for_ucx(const wiring *w, int rank, ptk_status status)
+{
+    if (*w->ucx_trouble)
+        return ptk_fail(status, "%s", w->ucx_trouble);
+    return ptk_fail(PTK_ERR_PEER, "UCX does not start on rank %d (on %s), whose own message says why", rank,
+                    ptk_card_of(&w->world->cards, rank)->host);
+}
+
+/* Devices of InfiniBand and RoCE, Slingshot, and Cray's Aries. Only MPI knows whether it uses them. */
+static bool has_fabric_device(void)
+{
+    return access("/dev/infiniband", F_OK) == 0 || access("/sys/class/cxi", F_OK) == 0 || access("/dev/kgni0", F_OK) == 0;
+}
+
+static ptk_status use_mpi(wiring *w, const char *why)
+{
+    ptk_world *world = w->world;
+    if (w->job.has_several_hosts && !has_fabric_device())
+        snprintf(world->warning, sizeof world->warning,
+                 "messages between nodes go over TCP, which is slow: this node has no InfiniBand or Slingshot device");
+    if (*world->warning && !w->job.allows_tcp)
+        return fail_for_tcp(world->warning);
+    const double start = ptk_seconds();
+    ptk_transport *mpi;
+    PTK_TRY(ptk_mpi_load());
+    PTK_TRY(ptk_mpi_open_transport(world->group.rank, world->group.size, world->variables.settings.timeout, &mpi));
+    if (world->link.transport)
+        world->link.transport->calls->close(world->link.transport, false, 1);
+    world->link.transport = mpi;
+    world->shares_memory = world->variables.settings.shared_memory;
+    world->variables.facts.transport_seconds += ptk_seconds() - start;
+    snprintf(world->choice, sizeof world->choice, "%s, %.400s", mpi->name, why);
+    return PTK_OK;
+}
+
+static ptk_status use_ucx(wiring *w, const char *why)
+{
+    ptk_world *world = w->world;
+    const survey *job = &w->job;
+    *world->warning = 0;
+    if (job->without_fabric != PTK_NOBODY && world->group.size > 1 && (job->has_several_hosts || !job->ucx_shares_memory))
+        snprintf(world->warning, sizeof world->warning,
+                 "messages %s go over TCP, which is slow: UCX has nothing faster on %s. Check UCX_TLS and "
+                 "UCX_NET_DEVICES against `ucx_info -d`",
+                 job->has_several_hosts ? "between nodes" : "within the node",
+                 ptk_card_of(&world->cards, job->without_fabric)->host);
+    if (*world->warning && !job->allows_tcp)
+        return fail_for_tcp(world->warning);
+    /* Whoever keeps UCX from shared memory means us too. */
+    world->shares_memory = world->variables.settings.shared_memory && job->ucx_shares_memory;
+    ptk_ucx_meet(world->link.transport, &world->cards, sizeof(ptk_card), &world->layout, world->shares_memory);
+    snprintf(world->choice, sizeof world->choice, "%s, %.400s", world->link.transport->name, why);
+    return PTK_OK;
+}
+
+static ptk_status use_mpi_for_lack_of_ucx(wiring *w)
+{
+    char why[PTK_VALUE_SIZE];
+    fail_for_ucx(w, w->job.without_ucx, PTK_ERR_UNSUPPORTED);
+    snprintf(why, sizeof why, "because %.400s", ptk_error_message());
+    const ptk_status status = use_mpi(w, why);
+    return status == PTK_OK ? PTK_OK : ptk_fail_within(status, "MPI is needed, %s", why);
+}
+
+static ptk_status prefer_mpi_to_tcp(wiring *w)
+{
+    const ptk_status status = use_mpi(w, "because UCX has only TCP between the nodes");
+    if (status != PTK_ERR_UNSUPPORTED)
+        return status;
+    char why[PTK_VALUE_SIZE];
+    snprintf(why, sizeof why, "although it has only TCP between the nodes, because %.400s", ptk_error_message());
+    return use_ucx(w, why);
+}
+
+static ptk_status choose_transport(wiring *w, bool is_embedded)
+{
+    const survey *job = &w->job;
+    const ptk_provider provider = (ptk_provider)w->world->variables.settings.provider;
+    const bool may_take_mpi = provider != PTK_PROVIDER_UCX && !is_embedded;
+    if (provider == PTK_PROVIDER_MPI)
+        return use_mpi(w, "as PTK_PROVIDER asks");
+    if (job->with_failed_ucx != PTK_NOBODY)
+        return fail_for_ucx(w, job->with_failed_ucx, PTK_ERR_SYSTEM);
+    if (job->without_ucx != PTK_NOBODY)
+        return may_take_mpi ? use_mpi_for_lack_of_ucx(w) : fail_for_ucx(w, job->without_ucx, PTK_ERR_UNSUPPORTED);
+    if (may_take_mpi && job->has_several_hosts && job->without_fabric != PTK_NOBODY)
+        return prefer_mpi_to_tcp(w);
+    return use_ucx(w, provider == PTK_PROVIDER_UCX ? "as PTK_PROVIDER asks" : "by default");
+}
+
+ptk_status ptk_wire_up(ptk_world *world, bool is_embedded)
+{
+    const ptk_provider provider = (ptk_provider)world->variables.settings.provider;
+    const bool is_alone = world->group.size == 1 && provider != PTK_PROVIDER_UCX && provider != PTK_PROVIDER_MPI;
+    wiring w = {.world = world};
+    ptk_card card = ptk_own_card(&world->variables.settings);
+    if (!is_alone && provider != PTK_PROVIDER_MPI)
+        try_ucx(&w, &card);
+    PTK_TRY(exchange(world, &card));
+    PTK_TRY(survey_job(world, &w.job));
+    if (!is_alone)
+        return choose_transport(&w, is_embedded);
+    snprintf(world->choice, sizeof world->choice, "none, because the job has one rank");
+    return ptk_alone_open(&world->link.transport);
+}

@@ -1,0 +1,6 @@
+/* The transport of a job with one rank, which can only send to itself. */
+#pragma once
+
+#include "collectives/provider.h"
+
+ptk_status ptk_alone_open(ptk_transport **out);

@@ -1,0 +1,21 @@
+/* Takes the place of the transport in a build without UCX's headers. */
+#include "collectives/transport/ucx.h"
+
+ptk_status ptk_ucx_open(int rank, int size, ptk_variables *variables, ptk_transport **out, ptk_ucx_reach *reach)
+{
+    (void)rank, (void)size, (void)variables, (void)reach;
+    *out = NULL;
+    return ptk_fail(PTK_ERR_UNSUPPORTED, "this build has no UCX (install libucx-dev, and build again)");
+}
+
+const void *ptk_ucx_address(const ptk_transport *transport, size_t *bytes)
+{
+    *bytes = 0;
+    return transport;
+}
+
+void ptk_ucx_meet(ptk_transport *transport, const ptk_cards *cards, size_t offset, const ptk_layout *layout,
+                  bool shares_memory)
+{
+    (void)transport, (void)cards, (void)offset, (void)layout, (void)shares_memory;
+}
