@@ -67,6 +67,11 @@ ptk_status ptk_open_chosen_device(const char *choice, int threads, ptk_device **
     return ptk_fail(PTK_ERR_UNSUPPORTED, "there is no device '%s': %s. Or use --device cpu", choice, reason);
 }
 
+const struct ptk_device_library *ptk_accelerator_collectives(void)
+{
+    return NULL;
+}
+
 ptk_status ptk_device_select(const char *choice, ptk_device **out)
 {
     if (!choice || !out)

@@ -7,3 +7,5 @@
 ptk_status ptk_open_chosen_device(const char *choice, int threads, ptk_device **out);
 /* Fails, with the reason and the remedy, unless this build can see at least one. */
 ptk_status ptk_count_accelerators(int *count);
+/* NCCL or RCCL, as collectives/provider.h defines it. NULL in a build for the CPU. */
+const struct ptk_device_library *ptk_accelerator_collectives(void);
