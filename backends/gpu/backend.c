@@ -225,6 +225,14 @@ static ptk_status event_sync(ptk_queue_event *event)
     return CALL(event->device, "finish its work", event_sync(event->native));
 }
 
+static ptk_status event_query(ptk_queue_event *event, bool *passed)
+{
+    PTK_TRY(ptk_gpu_enter(event->device));
+    const int code = driver->event_query(event->native);
+    *passed = code != PTK_DRIVER_NOT_READY;
+    return *passed ? ptk_check_driver(code, "finish its work") : PTK_OK;
+}
+
 static ptk_status event_elapsed(ptk_queue_event *first, ptk_queue_event *last, double *seconds)
 {
     float milliseconds = 0;
@@ -281,6 +289,7 @@ const ptk_backend ptk_backend_gpu = {
     .event_destroy = event_destroy,
     .event_record = event_record,
     .event_sync = event_sync,
+    .event_query = event_query,
     .event_elapsed = event_elapsed,
     .launch = launch,
     .recording_begin = recording_begin,

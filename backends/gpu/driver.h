@@ -32,6 +32,7 @@
     X(event_destroy, cuEventDestroy_v2, hipEventDestroy, (void *event))                                               \
     X(event_record, cuEventRecord, hipEventRecord, (void *event, void *stream))                                       \
     X(event_sync, cuEventSynchronize, hipEventSynchronize, (void *event))                                             \
+    X(event_query, cuEventQuery, hipEventQuery, (void *event))                                                        \
     X(event_elapsed, cuEventElapsedTime, hipEventElapsedTime, (float *milliseconds, void *start, void *stop))         \
     X(module_load, cuModuleLoadData, hipModuleLoadData, (void **module, const void *image))                           \
     X(module_unload, cuModuleUnload, hipModuleUnload, (void *module))                                                 \
@@ -52,6 +53,7 @@ enum {
     PTK_DRIVER_OUT_OF_MEMORY = 2,
     PTK_DRIVER_NO_DEVICE = 100,
     PTK_DRIVER_NO_BINARY = 209,
+    PTK_DRIVER_NOT_READY = 600,
     PTK_DRIVER_STREAM_NON_BLOCKING = 1,
     PTK_DRIVER_CAPTURE_THREAD_LOCAL = 1,
     PTK_DRIVER_EXTRA_POINTER = 1,
@@ -65,7 +67,6 @@ typedef struct ptk_driver {
     PTK_DRIVER_CALLS(PTK_DRIVER_MEMBER)
 } ptk_driver;
 
-/* A function to look up, and the pointer that gets its address. A list ends with a NULL name. */
 /* Loads and starts the driver, once. Fails with PTK_ERR_UNSUPPORTED, the reason and the remedy, unless it has a GPU. */
 ptk_status ptk_start_driver(const ptk_driver **out, int *device_count);
 

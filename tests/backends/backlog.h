@@ -12,6 +12,7 @@ typedef struct milestone {
 typedef struct stamp {
     milestone recorded_at;
     double seconds;
+    int queries; /* since it was recorded */
     struct stamp *older;
 } stamp;
 

@@ -219,6 +219,7 @@ static ptk_status event_record(ptk_queue_event *event, ptk_queue *queue)
     deferred *self = lock(queue->device);
     const ptk_status status = deferred_append(queue->native, &(command){.kind = RECORD, .stamp = recorded});
     recorded->recorded_at = backlog_end(queue->native);
+    recorded->queries = 0;
     unlock(self);
     return status;
 }
@@ -228,6 +229,17 @@ static ptk_status event_sync(ptk_queue_event *event)
     const stamp *awaited = event->native;
     deferred *self = lock(event->device);
     const ptk_status status = wait_for(self, awaited->recorded_at);
+    unlock(self);
+    return status;
+}
+
+static ptk_status event_query(ptk_queue_event *event, bool *passed)
+{
+    enum { QUERIES_TOO_EARLY = 2 };
+    stamp *awaited = event->native;
+    deferred *self = lock(event->device);
+    *passed = milestone_has_passed(awaited->recorded_at) || awaited->queries++ == QUERIES_TOO_EARLY;
+    const ptk_status status = *passed ? wait_for(self, awaited->recorded_at) : PTK_OK;
     unlock(self);
     return status;
 }
@@ -260,6 +272,7 @@ const ptk_backend ptk_backend_deferred = {
     .event_destroy = event_destroy,
     .event_record = event_record,
     .event_sync = event_sync,
+    .event_query = event_query,
     .event_elapsed = event_elapsed,
     .launch = launch,
     .recording_begin = deferred_recording_begin,

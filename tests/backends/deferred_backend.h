@@ -1,7 +1,8 @@
 /* The CPU backend, made as lazy as the HAL allows, so that code which would race on a GPU goes wrong here every time.
  *
  * Copies, fills and launches are only noted. They run when the host waits for their queue or for a later event on it,
- * or when another queue reaches its wait for such an event. Fresh memory holds 0xff bytes, which are NaN as floats.
+ * when it asks about such an event for the third time, or when another queue reaches its wait for one.
+ * Fresh memory holds 0xff bytes, which are NaN as floats.
  * Releasing a buffer or a recording that pending work still uses aborts the program with a message. */
 #pragma once
 

@@ -35,6 +35,19 @@ static void work_waits_until_its_own_queue_is_waited_for(void **state)
     assert_array_is(f->host, 1.0f);
 }
 
+static void only_the_third_query_runs_an_events_work(void **state)
+{
+    const hal_fixture *f = *state;
+    assert_ok(ptk_copy(f->queue, f->pinned, f->x, ARRAY_BYTES));
+    assert_ok(ptk_queue_event_record(f->event, f->queue));
+    for (int query = 1; query <= 4; query++) {
+        bool passed;
+        assert_ok(ptk_queue_event_query(f->event, &passed));
+        assert_int_equal(passed, query >= 3);
+        assert_array_is(f->host, passed ? 1.0f : 0.0f);
+    }
+}
+
 static void pinned_memory_is_read_when_the_copy_runs(void **state)
 {
     const hal_fixture *f = *state;
@@ -147,6 +160,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         HAL_TEST(fresh_memory_has_every_bit_set, &ptk_backend_deferred),
         HAL_TEST(work_waits_until_its_own_queue_is_waited_for, &ptk_backend_deferred),
+        HAL_TEST(only_the_third_query_runs_an_events_work, &ptk_backend_deferred),
         HAL_TEST(pinned_memory_is_read_when_the_copy_runs, &ptk_backend_deferred),
         HAL_TEST(waiting_for_an_event_runs_nothing_after_it, &ptk_backend_deferred),
         HAL_TEST(a_wait_runs_the_other_queue_no_sooner_and_no_further_than_it_must, &ptk_backend_deferred),

@@ -119,9 +119,39 @@ static void the_host_can_wait_for_an_event(void **state)
     assert_array_is(f->host, 1.0f);
 }
 
+static ptk_status poll_until_passed(ptk_queue_event *event)
+{
+    for (bool passed = false; !passed;)
+        PTK_TRY(ptk_queue_event_query(event, &passed));
+    return PTK_OK;
+}
+
+static bool has_passed(ptk_queue_event *event)
+{
+    bool passed = false;
+    assert_ok(ptk_queue_event_query(event, &passed));
+    return passed;
+}
+
+static void queries_alone_see_an_event_pass(void **state)
+{
+    const hal_fixture *f = *state;
+    for (int turn = 1; turn <= 2; turn++) {
+        assert_ok(add_array(f->other_queue, f->y, f->x));
+        assert_ok(ptk_queue_event_record(f->other_event, f->other_queue));
+        assert_ok(ptk_queue_wait(f->queue, f->other_event));
+        assert_ok(ptk_copy(f->queue, f->pinned, f->y, ARRAY_BYTES));
+        assert_ok(ptk_queue_event_record(f->event, f->queue));
+        assert_ok(poll_until_passed(f->event));
+        assert_array_is(f->host, (float)turn);
+        assert_true(has_passed(f->event) && has_passed(f->other_event));
+    }
+}
+
 static void an_event_that_was_never_recorded_has_passed(void **state)
 {
     const hal_fixture *f = *state;
+    assert_true(has_passed(f->event));
     assert_ok(ptk_queue_event_sync(f->event));
     assert_ok(ptk_queue_wait(f->queue, f->event));
     assert_device_array_is(f->queue, f->x, 1.0f);
@@ -205,7 +235,7 @@ static void kernels_take_only_device_memory(void **state)
                  test_text("buffer 2 of kernel %d is not device memory", PTK_KERNEL_copy_rows));
 }
 
-enum { ADDITIONS = 200 };
+enum { ADDITIONS = 200, POLLED_ADDITIONS = 10 };
 
 /* A second thread must not call cmocka, so it hands back its status. */
 typedef struct adder {
@@ -239,6 +269,51 @@ static void two_threads_launch_on_two_queues_of_one_device(void **state)
     assert_device_array_is(f->other_queue, f->z, ADDITIONS);
 }
 
+/* As the thread that moves collectives: it has a queue and an event of its own, and never waits. */
+static void *add_and_poll(void *argument)
+{
+    adder *self = argument;
+    ptk_queue_event *event = NULL;
+    self->status = ptk_queue_event_create(ptk_queue_device(self->queue), &event);
+    for (int turn = 0; turn < POLLED_ADDITIONS && self->status == PTK_OK; turn++) {
+        self->status = ptk_launch_combine(self->queue, ARRAY_COUNT, self->to, self->from, self->to,
+                                          (ptk_combine_args){.rule = PTK_COMBINE_ADD, .divisor = 1});
+        if (self->status == PTK_OK)
+            self->status = ptk_queue_event_record(event, self->queue);
+        if (self->status == PTK_OK)
+            self->status = poll_until_passed(event);
+    }
+    ptk_queue_event_destroy(event);
+    return NULL;
+}
+
+static void a_thread_polls_while_another_records_and_waits(void **state)
+{
+    const hal_fixture *f = *state;
+    adder there = {f->other_queue, f->z, f->x, PTK_OK};
+    ptk_recording *recording = NULL;
+    const bool records = ptk_queue_can_record(f->queue);
+    assert_ok(add_array(f->queue, f->y, f->x));
+    if (records)
+        assert_ok(ptk_recording_begin(f->queue));
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, add_and_poll, &there), 0);
+    const ptk_status added = add_array(f->queue, f->y, f->x);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_ok(added);
+    assert_ok(there.status);
+    if (records)
+        assert_ok(ptk_recording_end(f->queue, &recording));
+
+    assert_int_equal(pthread_create(&thread, NULL, add_and_poll, &there), 0);
+    const ptk_status replayed = records ? ptk_recording_replay(recording) : PTK_OK, synced = ptk_queue_sync(f->queue);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_true(replayed == PTK_OK && synced == PTK_OK && there.status == PTK_OK);
+    assert_device_array_is(f->queue, f->y, 2.0f);
+    assert_device_array_is(f->other_queue, f->z, 2 * POLLED_ADDITIONS);
+    ptk_recording_destroy(recording);
+}
+
 int run_hal_contract(const ptk_backend *backend)
 {
     const struct CMUnitTest tests[] = {
@@ -252,6 +327,7 @@ int run_hal_contract(const ptk_backend *backend)
         HAL_TEST(empty_work_does_nothing, backend),
         HAL_TEST(destroying_a_queue_finishes_its_work, backend),
         HAL_TEST(the_host_can_wait_for_an_event, backend),
+        HAL_TEST(queries_alone_see_an_event_pass, backend),
         HAL_TEST(an_event_that_was_never_recorded_has_passed, backend),
         HAL_TEST(queues_take_turns_through_an_event, backend),
         HAL_TEST(a_wait_outlives_its_event_and_that_events_queue, backend),
@@ -260,6 +336,7 @@ int run_hal_contract(const ptk_backend *backend)
         HAL_TEST(a_buffer_must_belong_to_the_queues_device, backend),
         HAL_TEST(kernels_take_only_device_memory, backend),
         HAL_TEST(two_threads_launch_on_two_queues_of_one_device, backend),
+        HAL_TEST(a_thread_polls_while_another_records_and_waits, backend),
     };
     print_message("Backend %s\n", backend->name);
     return cmocka_run_group_tests_name(backend->name, tests, NULL, NULL);

@@ -35,6 +35,20 @@ static void a_wait_runs_only_what_it_depends_on(void)
     assert_int_not_equal(the.pinned[1], 1);
 }
 
+static void only_repeated_queries_run_work(void)
+{
+    assert_done(fill(the.memory, 1, 1, the.stream));
+    for (int turn = 0; turn < 2; turn++) {
+        assert_done(copy_to_host(the.pinned + turn, the.memory, 1, the.stream));
+        assert_done(event_record(the.event, the.stream));
+        assert_error(event_query(the.event), EMU_NOT_READY);
+        assert_error(event_query(the.event), EMU_NOT_READY);
+        assert_int_not_equal(the.pinned[turn], 1);
+        assert_done(event_query(the.event));
+        assert_int_equal(the.pinned[turn], 1);
+    }
+}
+
 static void missing_event_wait(void)
 {
     assert_done(fill(the.memory, 1, 8, the.stream));
@@ -104,6 +118,7 @@ static void illegal_calls_during_capture(void)
     char pageable = 0;
     assert_breaks_capture(stream_sync(the.stream));
     assert_breaks_capture(event_sync(the.event));
+    assert_breaks_capture(event_query(the.event));
     assert_breaks_capture(allocate(&handle, 1));
     assert_breaks_capture(release(the.memory));
     assert_breaks_capture(copy_to_device(the.memory, &pageable, 1, the.stream));
@@ -116,6 +131,7 @@ int main(void)
         ACCEPTED(pinned_memory_is_used_late),
         ACCEPTED(pageable_memory_is_read_at_once),
         ACCEPTED(a_wait_runs_only_what_it_depends_on),
+        ACCEPTED(only_repeated_queries_run_work),
         REFUSED(missing_event_wait, "a copy to the host races with a fill on another stream"),
         REFUSED(event_recorded_too_early, "a fill races with a copy within the device"),
         REFUSED(timing_an_event_that_has_not_passed, "nothing has waited for the event"),

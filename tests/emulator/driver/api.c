@@ -138,6 +138,11 @@ result EITHER(cuEventSynchronize, hipEventSynchronize)(event_handle event)
     return EMU_CALL(BLOCKS, emu_sync_event((emu_event *)event));
 }
 
+result EITHER(cuEventQuery, hipEventQuery)(event_handle event)
+{
+    return EMU_CALL(EMU_IN_CONTEXT | EMU_BREAKS_CAPTURE, emu_query_event((emu_event *)event));
+}
+
 result EITHER(cuEventElapsedTime, hipEventElapsedTime)(float *milliseconds, event_handle start, event_handle stop)
 {
     return EMU_CALL(EMU_IN_CONTEXT, emu_time_events(milliseconds, (emu_event *)start, (emu_event *)stop));

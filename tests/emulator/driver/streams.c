@@ -9,7 +9,10 @@
 struct emu_event {
     emu_object object;
     emu_moment moment; /* with no stream until it is recorded */
+    int queries;       /* since then */
 };
+
+enum { QUERIES_TOO_EARLY = 2 };
 
 static emu_stream *slots[EMU_MAX_STREAMS];
 static int64_t last_ticket;
@@ -116,6 +119,7 @@ emu_error emu_record_event(emu_event *event, emu_stream *stream)
     EMU_TRY(emu_check_handle(event, EMU_EVENT));
     EMU_TRY(emu_check_stream_not_capturing(stream));
     event->moment = stream->end;
+    event->queries = 0;
     return EMU_OK;
 }
 
@@ -147,6 +151,18 @@ emu_error emu_sync_event(emu_event *event)
 {
     EMU_TRY(emu_check_handle(event, EMU_EVENT));
     return wait_on_host(&event->moment);
+}
+
+emu_error emu_query_event(emu_event *event)
+{
+    EMU_TRY(emu_check_handle(event, EMU_EVENT));
+    const emu_moment *moment = &event->moment;
+    if (!moment->stream || !has_work_up_to(moment->stream, own_ticket(moment)))
+        return EMU_OK;
+    if (event->queries++ < QUERIES_TOO_EARLY)
+        return EMU_NOT_READY;
+    run_up_to(moment->stream, own_ticket(moment));
+    return emu_context_error();
 }
 
 static emu_error check_passed(const emu_event *event)

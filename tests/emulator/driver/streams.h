@@ -33,4 +33,6 @@ emu_error emu_create_event(void **out, unsigned flags);
 emu_error emu_record_event(emu_event *event, emu_stream *stream);
 emu_error emu_wait_for_event(emu_stream *stream, const emu_event *event, unsigned flags);
 emu_error emu_sync_event(emu_event *event);
+/* Pending work is not ready for a few queries, and then runs. */
+emu_error emu_query_event(emu_event *event);
 emu_error emu_time_events(float *milliseconds, const emu_event *start, const emu_event *stop);
