@@ -161,9 +161,12 @@ static ptk_status launch(ptk_queue *queue, const ptk_kernel_launch *request)
     for (int b = 0; b < request->buffer_count; b++)
         buffers[b] = address(request->buffers[b]);
     const ptk_cpu_kernel tuned = self->isa->kernels[request->kernel];
+    const ptk_cpu_kernel kernel = tuned ? tuned : ptk_item_kernels[request->kernel];
     const ptk_cpu_call call = {&self->team, request->items, buffers, request->args};
+    if (!ptk_uses_team(request->kernel))
+        return kernel(&call);
     pthread_mutex_lock(&self->team_lock);
-    const ptk_status status = (tuned ? tuned : ptk_item_kernels[request->kernel])(&call);
+    const ptk_status status = kernel(&call);
     pthread_mutex_unlock(&self->team_lock);
     return status;
 }

@@ -3,24 +3,29 @@
 
 #include "base/arithmetic.h"
 
-/* An item may be one addition or a whole event, so ranges go by the count alone. */
-static int64_t choose_grain(const ptk_cpu_call *call)
+static ptk_status run_items(const ptk_cpu_call *call, int kernel, ptk_range_task range)
 {
-    return ptk_ceil_div(call->items, 8 * (int64_t)call->team->threads);
+    if (!ptk_uses_team(kernel)) {
+        range(call, 0, call->items);
+        return PTK_OK;
+    }
+    /* An item may be one addition or a whole event, so ranges go by the count alone. */
+    const int64_t grain = ptk_ceil_div(call->items, 8 * (int64_t)call->team->threads);
+    return ptk_run_ranges(call, call->items, grain, range, call);
 }
 
 #define BUFFER(index) call->buffers[index]
-#define DEFINE_LOOP(name, buffers, args_type)                                             \
-    static void name##_range(const void *job, int64_t begin, int64_t end)                 \
-    {                                                                                     \
-        const ptk_cpu_call *call = job;                                                   \
-        const args_type args = *(const args_type *)call->args;                            \
-        for (ptk_index item = begin; item < end; item++)                                  \
-            ptk_item_##name(item, PTK_EACH_##buffers(BUFFER), args);                      \
-    }                                                                                     \
-    static ptk_status name##_loop(const ptk_cpu_call *call)                               \
-    {                                                                                     \
-        return ptk_run_ranges(call, call->items, choose_grain(call), name##_range, call); \
+#define DEFINE_LOOP(name, buffers, args_type)                             \
+    static void name##_range(const void *job, int64_t begin, int64_t end) \
+    {                                                                     \
+        const ptk_cpu_call *call = job;                                   \
+        const args_type args = *(const args_type *)call->args;            \
+        for (ptk_index item = begin; item < end; item++)                  \
+            ptk_item_##name(item, PTK_EACH_##buffers(BUFFER), args);      \
+    }                                                                     \
+    static ptk_status name##_loop(const ptk_cpu_call *call)               \
+    {                                                                     \
+        return run_items(call, PTK_KERNEL_##name, name##_range);          \
     }
 PTK_KERNELS(DEFINE_LOOP)
 

@@ -34,7 +34,7 @@ typedef struct ptk_simt_device {
     ptk_kernel_set set;
     int lanes, multiprocessors;
     size_t shared_per_group, shared_per_multiprocessor; /* bytes */
-    bool has_async_copies;
+    bool has_async_copies, lacks_fp64;
     bool has_image[PTK_IMAGE_COUNT];
 } ptk_simt_device;
 

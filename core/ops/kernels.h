@@ -13,17 +13,19 @@
 #include "ops/reduce/kernels.h"
 #include "ops/segment/kernels.h"
 
-#define PTK_KERNELS(X)       \
-    PTK_ATTENTION_KERNELS(X) \
-    PTK_BINS_KERNELS(X)      \
-    PTK_GATE_KERNELS(X)      \
-    PTK_LINEAR_KERNELS(X)    \
-    PTK_MLPF_KERNELS(X)      \
-    PTK_NORM_KERNELS(X)      \
-    PTK_OPTIMISER_KERNELS(X) \
-    PTK_PERMUTE_KERNELS(X)   \
-    PTK_REDUCE_KERNELS(X)    \
+#define PTK_OPERATOR_KERNELS(X) \
+    PTK_ATTENTION_KERNELS(X)    \
+    PTK_BINS_KERNELS(X)         \
+    PTK_GATE_KERNELS(X)         \
+    PTK_LINEAR_KERNELS(X)       \
+    PTK_MLPF_KERNELS(X)         \
+    PTK_NORM_KERNELS(X)         \
+    PTK_OPTIMISER_KERNELS(X)    \
+    PTK_PERMUTE_KERNELS(X)      \
     PTK_SEGMENT_KERNELS(X)
+
+#define PTK_KERNELS(X) PTK_OPERATOR_KERNELS(X) PTK_REDUCE_KERNELS(X)
 
 #define PTK_KERNEL_ID(name, buffers, args_type) PTK_KERNEL_##name,
 enum { PTK_KERNELS(PTK_KERNEL_ID) PTK_KERNEL_COUNT };
+enum { PTK_OPERATOR_KERNEL_COUNT = PTK_KERNEL_combine };

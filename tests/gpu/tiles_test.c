@@ -150,6 +150,23 @@ static void the_listed_cases_start_every_group_kernel(void **state)
     close_target(&large);
 }
 
+static ptk_status start_nothing(ptk_queue *queue, const ptk_grid *grid)
+{
+    (void)queue, (void)grid;
+    return PTK_OK;
+}
+
+static void an_image_without_fp64_refuses_to_reduce_it(void **state)
+{
+    (void)state;
+    ptk_simt simt = {.device = &(ptk_simt_device){.lanes = 1, .lacks_fp64 = true}, .start = start_nothing};
+    ptk_combine_args args = {PTK_I64, PTK_I64, PTK_I64, .divisor = 1};
+    const ptk_kernel_launch launch = {PTK_KERNEL_combine, 1, .args = &args};
+    assert_ok(ptk_simt_launch(&simt, &launch));
+    args = (ptk_combine_args){PTK_F64, PTK_F64, PTK_F64, .divisor = 1};
+    assert_fails(ptk_simt_launch(&simt, &launch), PTK_ERR_UNSUPPORTED, "no float64");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +174,7 @@ int main(void)
         cmocka_unit_test(linear_layers_go_through_tiles),
         cmocka_unit_test(messages_go_through_tiles),
         cmocka_unit_test(the_listed_cases_start_every_group_kernel),
+        cmocka_unit_test(an_image_without_fp64_refuses_to_reduce_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,7 +37,10 @@ static void device_close(ptk_device *device)
 static ptk_status set_up(device_state *state, ptk_device_info *info)
 {
     PTK_TRY(open_opencl_device(&state->opencl));
+    cl_device_fp_config doubles = 0;
+    clGetDeviceInfo(state->opencl.id, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles, NULL);
     state->limits = (ptk_simt_device){.lanes = 1,
+                                      .lacks_fp64 = !doubles,
                                       .multiprocessors = MULTIPROCESSORS,
                                       .shared_per_group = SHARED_BYTES,
                                       .shared_per_multiprocessor = SHARED_BYTES};

@@ -26,9 +26,9 @@ target_include_directories(ptk_op_cases PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/gener
 ptk_export_headers(ptk_op_cases conformance PUBLIC)
 
 set(reference_sources formulas.c real.c reference.c
-  attention.c bins.c gate.c linear.c mlpf.c norm.c optimiser.c permute.c segment.c)
+  attention.c bins.c gate.c linear.c mlpf.c norm.c optimiser.c permute.c reduce.c segment.c)
 list(TRANSFORM reference_sources PREPEND reference/)
-set(harness_sources checks.c problem.c region.c run.c suite.c target.c)
+set(harness_sources checks.c problem.c reduce.c region.c run.c suite.c target.c)
 list(TRANSFORM harness_sources PREPEND harness/)
 add_library(ptk_conformance STATIC ${reference_sources} ${harness_sources})
 target_link_libraries(ptk_conformance PUBLIC ptk_op_cases ptk_support)

@@ -15,6 +15,7 @@
     X(bin_product_backward)   \
     X(bin_product_forward)    \
     X(chunk_squares)          \
+    X(combine)                \
     X(copy_rows)              \
     X(highway_backward)       \
     X(highway_forward)        \
@@ -24,6 +25,8 @@
     X(linear_forward)         \
     X(norm_backward)          \
     X(norm_forward)           \
+    X(scaled_decode)          \
+    X(scaled_encode)          \
     X(segment_broadcast)      \
     X(segment_pool_backward)  \
     X(segment_pool_forward)   \

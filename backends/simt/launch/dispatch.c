@@ -23,6 +23,9 @@ ptk_status ptk_start_items(ptk_simt *simt, const ptk_kernel_launch *launch)
 
 ptk_status ptk_simt_launch(ptk_simt *simt, const ptk_kernel_launch *launch)
 {
+    if (simt->device->lacks_fp64 && launch->kernel == PTK_KERNEL_combine &&
+        ((const ptk_combine_args *)launch->args)->out_type == PTK_F64)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "this GPU has no float64. Reduce in float32, or in host memory");
     if (simt->device->set == PTK_ITEM_SET || !PLANS[launch->kernel])
         return ptk_start_items(simt, launch);
     const ptk_status status = PLANS[launch->kernel](simt, launch), returned = ptk_return_scratch(simt);

@@ -1,4 +1,6 @@
-/* What collectives do to the data that they move: reductions, casts, and fp16 with a scale for each block. */
+/* What collectives do to the data that they move: reductions, casts, and fp16 with a scale for each block.
+ *
+ * Unlike operators' kernels they keep subnormal numbers, and on a CPU they run on the calling thread alone. */
 #pragma once
 
 #include "ops/storage.h"
@@ -14,7 +16,7 @@ enum { PTK_COMBINE_ADD, PTK_COMBINE_MINIMUM, PTK_COMBINE_MAXIMUM };
 typedef struct ptk_combine_args {
     int32_t first_type, second_type, out_type;
     int32_t rule;
-    int32_t divisor; /* at least 1 */
+    int64_t divisor; /* 1 to 2^24 */
 } ptk_combine_args;
 
 /* A NaN wins, and of two equal values the first. */
@@ -39,9 +41,9 @@ PTK_FUNCTION void ptk_combine_integers(ptk_index i, PTK_IN(void, first), PTK_IN(
             value = other;
     }
     if (a.out_type == PTK_I32)
-        ((PTK_GLOBAL int32_t *)out)[i] = (int32_t)value / a.divisor;
+        ((PTK_GLOBAL int32_t *)out)[i] = a.divisor > 1 ? (int32_t)value / (int32_t)a.divisor : (int32_t)value;
     else
-        ((PTK_GLOBAL int64_t *)out)[i] = value / a.divisor;
+        ((PTK_GLOBAL int64_t *)out)[i] = a.divisor > 1 ? value / a.divisor : value;
 }
 
 /* out = (first rule second) / divisor. Without `second` it divides and casts. `out` may be an operand of its type. */
@@ -50,13 +52,13 @@ PTK_KERNEL(combine, i, PTK_IN(void, first), PTK_IN(void, second), PTK_OUT(void, 
     if (a.out_type == PTK_I32 || a.out_type == PTK_I64) {
         ptk_combine_integers(i, first, second, out, a);
     } else if (a.out_type == PTK_F64) {
-#if !defined(__OPENCL_C_VERSION__) || defined(cl_khr_fp64)
+#if !defined(__OPENCL_C_VERSION__) || defined(cl_khr_fp64) /* else the host refuses the launch */
         double value = ((PTK_GLOBAL const double *)first)[i];
         if (second) {
             const double other = ((PTK_GLOBAL const double *)second)[i];
             value = a.rule == PTK_COMBINE_ADD ? value + other : PTK_PICK(a.rule, value, other);
         }
-        ((PTK_GLOBAL double *)out)[i] = value / (double)a.divisor;
+        ((PTK_GLOBAL double *)out)[i] = a.divisor > 1 ? value / (double)a.divisor : value;
 #endif
     } else {
         float value = ptk_load(first, a.first_type, i);
@@ -64,7 +66,7 @@ PTK_KERNEL(combine, i, PTK_IN(void, first), PTK_IN(void, second), PTK_OUT(void, 
             const float other = ptk_load(second, a.second_type, i);
             value = a.rule == PTK_COMBINE_ADD ? value + other : PTK_PICK(a.rule, value, other);
         }
-        ptk_store(out, a.out_type, i, value / (float)a.divisor);
+        ptk_store(out, a.out_type, i, a.divisor > 1 ? value / (float)a.divisor : value);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "conformance/harness/checks.h"
+#include "conformance/harness/reduce.h"
 #include "conformance/harness/run.h"
 #include "operators.h"
 #include "support/testing.h"
@@ -79,6 +80,14 @@ static void cases_launch_every_kernel(void **state)
         test_fail("no small case launches the kernel %s", find_unlaunched_kernel(t));
 }
 
+static void reductions_have_the_references_bits(void **state)
+{
+    const subject *s = *state;
+    ptk_queue *queue = s->targets[s->index].queues[TWO_THREADS];
+    check_combine(queue, is_full_run());
+    check_scaled_coding(queue, is_full_run());
+}
+
 typedef struct test_list {
     struct CMUnitTest *tests;
     subject *subjects;
@@ -103,7 +112,7 @@ static void add_operator_tests(test_list *list, subject s)
 
 int run_conformance_suite(const test_target *targets, int target_count, const char *pattern)
 {
-    int capacity = target_count;
+    int capacity = 2 * target_count;
     for (int i = 0; i < PTK_COUNT(OPERATORS); i++)
         capacity += find_cases(OPERATORS[i])->count + 1;
     test_list list = {0};
@@ -115,6 +124,9 @@ int run_conformance_suite(const test_target *targets, int target_count, const ch
         any_open |= is_open(&targets[t]);
         add_test(&list, cases_launch_every_kernel, (subject){targets, target_count, NULL, t},
                  test_text("kernels: %s", targets[t].kernels));
+        if (is_open(&targets[t]))
+            add_test(&list, reductions_have_the_references_bits, (subject){targets, target_count, NULL, t},
+                     test_text("reduce: %s", targets[t].kernels));
     }
     for (int i = 0; i < PTK_COUNT(OPERATORS) && any_open; i++)
         add_operator_tests(&list, (subject){targets, target_count, OPERATORS[i], 0});

@@ -52,7 +52,7 @@ void close_target(test_target *t)
 const char *find_unlaunched_kernel(const test_target *t)
 {
     static const char *const NAMES[] = {PTK_KERNELS(KERNEL_NAME)};
-    for (int kernel = 0; kernel < PTK_KERNEL_COUNT; kernel++)
+    for (int kernel = 0; kernel < PTK_OPERATOR_KERNEL_COUNT; kernel++)
         if (!t->recorder->launched[kernel])
             return NAMES[kernel];
     return NULL;

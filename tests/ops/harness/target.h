@@ -23,5 +23,5 @@ static inline bool is_open(const test_target *t)
     return t->queues[ONE_THREAD] != NULL;
 }
 
-/* The name of a kernel that the target has never launched, or NULL. */
+/* The name of an operator's kernel that the target has never launched, or NULL. */
 const char *find_unlaunched_kernel(const test_target *t);
