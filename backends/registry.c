@@ -69,7 +69,11 @@ ptk_status ptk_open_chosen_device(const char *choice, int threads, ptk_device **
 
 const struct ptk_device_library *ptk_accelerator_collectives(void)
 {
+#ifdef PTK_HAS_GPU
+    return &ptk_gpu_collectives;
+#else
     return NULL;
+#endif
 }
 
 ptk_status ptk_device_select(const char *choice, ptk_device **out)

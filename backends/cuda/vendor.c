@@ -59,10 +59,13 @@ static int allow_shared(void *function, int bytes)
     return set_function_attribute(function, PTK_CUDA_MAX_DYNAMIC_SHARED, bytes);
 }
 
+const char ptk_collectives_name[] = "NCCL";
+
 const ptk_vendor ptk_gpu_vendor = {
     .maker = "NVIDIA",
     .interface = "CUDA",
     .driver_files = (const char *const[]){"libcuda.so.1", NULL},
+    .collectives_files = (const char *const[]){"libnccl.so.2", NULL},
     .driver_remedy = "Run on a GPU node where nvidia-smi works; a container needs --nv or --gpus",
     .visibility_variable = "CUDA_VISIBLE_DEVICES",
     .symbols = SYMBOLS,

@@ -31,7 +31,7 @@ static int enter(const ptk_device *device)
 /* For releasing. It leaves the message alone, which may hold the failure that is being cleaned up after. */
 #define CALL_QUIETLY(device, call) (enter(device), (void)driver->call)
 
-static void *stream_of(const ptk_queue *queue)
+void *ptk_gpu_stream(const ptk_queue *queue)
 {
     return ((const gpu_queue *)queue->native)->stream;
 }
@@ -85,7 +85,7 @@ static void release(ptk_buffer *buffer)
 
 static ptk_status queue_sync(ptk_queue *queue)
 {
-    return CALL(queue->device, "finish its work", stream_sync(stream_of(queue)));
+    return CALL(queue->device, "finish its work", stream_sync(ptk_gpu_stream(queue)));
 }
 
 static bool is_on_device(ptk_view view)
@@ -95,7 +95,7 @@ static bool is_on_device(ptk_view view)
 
 static ptk_status copy(ptk_queue *queue, ptk_view to, ptk_view from, size_t bytes)
 {
-    void *target = ptk_gpu_address(to), *source = ptk_gpu_address(from), *stream = stream_of(queue);
+    void *target = ptk_gpu_address(to), *source = ptk_gpu_address(from), *stream = ptk_gpu_stream(queue);
     if (is_on_device(to) && is_on_device(from))
         return CALL(queue->device, "copy", copy_within(target, source, bytes, stream));
     if (is_on_device(to))
@@ -110,7 +110,7 @@ static ptk_status copy(ptk_queue *queue, ptk_view to, ptk_view from, size_t byte
 static ptk_status fill_zero(ptk_queue *queue, ptk_view to, size_t bytes)
 {
     if (is_on_device(to))
-        return CALL(queue->device, "fill memory", fill(ptk_gpu_address(to), 0, bytes, stream_of(queue)));
+        return CALL(queue->device, "fill memory", fill(ptk_gpu_address(to), 0, bytes, ptk_gpu_stream(queue)));
     PTK_TRY(queue_sync(queue));
     memset((char *)to.buffer->native + to.offset, 0, bytes);
     return PTK_OK;
@@ -156,7 +156,7 @@ static ptk_status start(ptk_queue *queue, const ptk_grid *grid)
                      (void *)ptk_gpu_vendor.extra_end};
     /* NOLINTEND(performance-no-int-to-ptr) */
     const int code = driver->launch(gpu->functions[grid->image][grid->kernel], (unsigned)grid->groups, 1, 1, threads, 1,
-                                    1, (unsigned)grid->shared_bytes, stream_of(queue), NULL, extra);
+                                    1, (unsigned)grid->shared_bytes, ptk_gpu_stream(queue), NULL, extra);
     if (code == 0)
         return PTK_OK;
     char doing[sizeof(ptk_entry_name) + sizeof "launch "];
@@ -202,7 +202,7 @@ static ptk_status queue_create(ptk_queue *queue)
 
 static ptk_status queue_wait(ptk_queue *queue, ptk_queue_event *event)
 {
-    return CALL(queue->device, "order two streams", stream_wait(stream_of(queue), event->native, 0));
+    return CALL(queue->device, "order two streams", stream_wait(ptk_gpu_stream(queue), event->native, 0));
 }
 
 static ptk_status event_create(ptk_queue_event *event)
@@ -217,7 +217,7 @@ static void event_destroy(ptk_queue_event *event)
 
 static ptk_status event_record(ptk_queue_event *event, ptk_queue *queue)
 {
-    return CALL(event->device, "record an event", event_record(event->native, stream_of(queue)));
+    return CALL(event->device, "record an event", event_record(event->native, ptk_gpu_stream(queue)));
 }
 
 static ptk_status event_sync(ptk_queue_event *event)
@@ -243,7 +243,8 @@ static ptk_status event_elapsed(ptk_queue_event *first, ptk_queue_event *last, d
 
 static ptk_status recording_begin(ptk_queue *queue)
 {
-    PTK_TRY(CALL(queue->device, "start a graph", capture_begin(stream_of(queue), PTK_DRIVER_CAPTURE_THREAD_LOCAL)));
+    PTK_TRY(
+        CALL(queue->device, "start a graph", capture_begin(ptk_gpu_stream(queue), PTK_DRIVER_CAPTURE_THREAD_LOCAL)));
     simt_of(queue)->is_recording = true;
     return PTK_OK;
 }
@@ -254,8 +255,8 @@ static ptk_status recording_end(ptk_recording *recording)
     void *graph = NULL;
     simt_of(queue)->is_recording = false;
     enter(queue->device); /* whatever it says, the capture must end */
-    PTK_TRY(
-        ptk_check_driver(driver->capture_end(stream_of(queue), &graph), "capture a graph, which PTK_REPLAY=0 avoids"));
+    PTK_TRY(ptk_check_driver(driver->capture_end(ptk_gpu_stream(queue), &graph),
+                             "capture a graph, which PTK_REPLAY=0 avoids"));
     const int code = driver->graph_instantiate(&recording->native, graph, 0);
     driver->graph_destroy(graph);
     return ptk_check_driver(code, "prepare a graph, which PTK_REPLAY=0 avoids");
@@ -264,7 +265,7 @@ static ptk_status recording_end(ptk_recording *recording)
 static ptk_status recording_replay(ptk_recording *recording)
 {
     return CALL(recording->queue->device, "launch a graph",
-                executable_launch(recording->native, stream_of(recording->queue)));
+                executable_launch(recording->native, ptk_gpu_stream(recording->queue)));
 }
 
 static void recording_destroy(ptk_recording *recording)

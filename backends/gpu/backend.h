@@ -4,6 +4,8 @@
 #include "backends/simt/simt.h"
 
 extern const ptk_backend ptk_backend_gpu;
+/* NCCL or RCCL. */
+extern const struct ptk_device_library ptk_gpu_collectives;
 
 /* Fails, with the reason and the remedy, unless there is at least one. */
 ptk_status ptk_count_gpus(int *count);

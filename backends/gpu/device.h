@@ -18,6 +18,7 @@ void ptk_gpu_close(ptk_device *device);
 /* Makes the device this thread's current one. That must precede any use of the driver, since the caller may have
  * others. */
 ptk_status ptk_gpu_enter(const ptk_device *device);
+void *ptk_gpu_stream(const ptk_queue *queue);
 
 static inline void *ptk_gpu_address(ptk_view view)
 {

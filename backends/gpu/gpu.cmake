@@ -31,8 +31,9 @@ configure_file(gpu/images.c.in images.c @ONLY)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/images.c PROPERTIES OBJECT_DEPENDS "${image_files}")
 
 list(JOIN PTK_ARCHITECTURES " and " architectures)
-add_library(ptk_gpu STATIC gpu/backend.c gpu/device.c gpu/driver.c ${vendor_sources} ${CMAKE_CURRENT_BINARY_DIR}/images.c)
-target_link_libraries(ptk_gpu PUBLIC ptk_simt ${CMAKE_DL_LIBS})
+add_library(ptk_gpu STATIC gpu/backend.c gpu/device.c gpu/driver.c gpu/nccl.c ${vendor_sources}
+  ${CMAKE_CURRENT_BINARY_DIR}/images.c)
+target_link_libraries(ptk_gpu PUBLIC ptk_simt ptk_provider_headers ${CMAKE_DL_LIBS})
 target_compile_definitions(ptk_gpu INTERFACE PTK_HAS_GPU
   PRIVATE ${PTK_ARCH_DEFINITIONS} ${vendor_definitions} PTK_TARGET="${PTK_TARGET}" PTK_PRESET="${PTK_PRESET}"
   PTK_ARCHITECTURES="${architectures}" PTK_DEVICE_COMPILER="${device_compiler_name}")

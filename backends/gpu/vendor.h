@@ -13,7 +13,7 @@ typedef struct ptk_architecture {
 /* The functions return the driver's error code. */
 typedef struct ptk_vendor {
     const char *maker, *interface;
-    const char *const *driver_files;
+    const char *const *driver_files, *const *collectives_files;
     const char *driver_remedy, *visibility_variable;
     const ptk_symbol *symbols; /* which fill ptk_vendor_driver and the vendor's own pointers */
 
@@ -35,4 +35,5 @@ typedef struct ptk_vendor {
 } ptk_vendor;
 
 extern const ptk_vendor ptk_gpu_vendor;
+extern const char ptk_collectives_name[];
 extern ptk_driver ptk_vendor_driver;

@@ -58,11 +58,14 @@ static int check_graphs(const char **why_not)
     return code;
 }
 
+const char ptk_collectives_name[] = "RCCL";
+
 const ptk_vendor ptk_gpu_vendor = {
     .maker = "AMD",
     .interface = "HIP",
     .driver_files = (const char *const[]){"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
                                           (PTK_ROCM_PATH "/lib/libamdhip64.so"), NULL},
+    .collectives_files = (const char *const[]){"librccl.so.1", (PTK_ROCM_PATH "/lib/librccl.so.1"), NULL},
     .driver_remedy = "Run on a GPU node, with ROCm's lib folder on LD_LIBRARY_PATH, as after `module load rocm`",
     .visibility_variable = "ROCR_VISIBLE_DEVICES",
     .symbols = SYMBOLS,

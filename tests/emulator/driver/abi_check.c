@@ -42,12 +42,7 @@ _Static_assert(PTK_HIP_PROPERTIES_BYTES >= sizeof(hipDeviceProp_t), "the propert
 #define WITH_POINTERS(function) function
 #endif
 
-/* To this warning all pointers are alike, but it compares the number of parameters and the width of each. */
-#pragma GCC diagnostic error "-Wcast-function-type"
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wunknown-warning-option"
-#pragma clang diagnostic ignored "-Wcast-function-type-strict"
-#endif
+#include "emulator/driver/compare_casts.h"
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a type */
 #define CAST_CALL(member, cuda, hip, parameters) .member = (int(*) parameters)WITH_POINTERS(&EITHER(cuda, hip)),
 __attribute__((unused)) static const ptk_driver CALLS = {PTK_DRIVER_CALLS(CAST_CALL)};

@@ -16,7 +16,8 @@
     X(FUNCTION, "function")               \
     X(GRAPH, "graph")                     \
     X(EXECUTABLE, "executable graph")     \
-    X(LIBRARY, "cuBLAS handle")
+    X(LIBRARY, "cuBLAS handle")           \
+    X(COMMUNICATOR, "NCCL communicator")
 
 #define EMU_KIND_ID(identifier, name) EMU_##identifier,
 typedef enum emu_kind { EMU_KINDS(EMU_KIND_ID) EMU_KIND_COUNT } emu_kind;

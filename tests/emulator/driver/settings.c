@@ -62,6 +62,16 @@ static bool read_library_speed(void)
     return strcmp(text, "faster") == 0;
 }
 
+static emu_nccl_kind read_nccl_kind(void)
+{
+    static const char *const NAMES[] = {"lenient", "exclusive", "stuck", "old", "absent"};
+    const char *text = read_text("PTK_EMULATOR_NCCL", NAMES[EMU_NCCL_LENIENT]);
+    for (int kind = 0; kind < PTK_COUNT(NAMES); kind++)
+        if (strcmp(text, NAMES[kind]) == 0)
+            return (emu_nccl_kind)kind;
+    emu_give_up("PTK_EMULATOR_NCCL is '%s', expected lenient, exclusive, stuck, old or absent", text);
+}
+
 static int count_cores(void)
 {
     cpu_set_t cores;
@@ -81,6 +91,7 @@ const emu_settings *emu_get_settings(void)
     settings.host_threads = (int)read_number("PTK_EMULATOR_THREADS", 1, EMU_MAX_HOST_THREADS, count_cores());
     settings.rocm_release = (int)read_number("PTK_EMULATOR_ROCM", 5, 99, 6);
     settings.library_is_faster = read_library_speed();
+    settings.nccl = read_nccl_kind();
     settings.statistics_file = read_text("PTK_EMULATOR_STATISTICS", NULL);
     read_failure(&settings);
     return &settings;

@@ -5,9 +5,18 @@
 
 enum { EMU_MAX_DEVICES = 16 };
 
+typedef enum emu_nccl_kind {
+    EMU_NCCL_LENIENT,
+    EMU_NCCL_EXCLUSIVE,
+    EMU_NCCL_STUCK,
+    EMU_NCCL_OLD,
+    EMU_NCCL_ABSENT
+} emu_nccl_kind;
+
 typedef struct emu_settings {
     emu_chip chip;
     int device_count, host_threads, rocm_release;
+    emu_nccl_kind nccl;
     size_t memory_bytes;
     bool library_is_faster;
     const char *statistics_file; /* optional */

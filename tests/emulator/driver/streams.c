@@ -22,10 +22,20 @@ static bool has_work_up_to(const emu_stream *stream, int64_t ticket)
     return stream->pending.first && stream->pending.first->ticket <= ticket;
 }
 
-static void run_up_to(emu_stream *stream, int64_t ticket)
+static bool try_up_to(emu_stream *stream, int64_t ticket)
 {
     while (has_work_up_to(stream, ticket))
-        emu_run_first_work(&stream->pending);
+        if (!emu_run_first_work(&stream->pending))
+            return false;
+    return true;
+}
+
+/* The complaint ruins the context, and the rest of the work is then dropped. */
+static void run_up_to(emu_stream *stream, int64_t ticket)
+{
+    while (!try_up_to(stream, ticket))
+        emu_complain(EMU_LAUNCH_TIMEOUT, "this waits with no deadline for other processes, in %s",
+                     stream->pending.first->name);
 }
 
 static int64_t own_ticket(const emu_moment *moment)
@@ -123,11 +133,11 @@ emu_error emu_record_event(emu_event *event, emu_stream *stream)
     return EMU_OK;
 }
 
-static void run_awaited_work(const emu_work *work, char *const *places)
+static bool run_awaited_work(const emu_work *work, char *const *places)
 {
     (void)places;
     const emu_moment *moment = work->details;
-    run_up_to(moment->stream, own_ticket(moment));
+    return try_up_to(moment->stream, own_ticket(moment));
 }
 
 emu_error emu_wait_for_event(emu_stream *stream, const emu_event *event, unsigned flags)
@@ -142,9 +152,10 @@ emu_error emu_wait_for_event(emu_stream *stream, const emu_event *event, unsigne
     for (int slot = 0; slot < EMU_MAX_STREAMS; slot++)
         stream->end.tickets[slot] = ptk_max(stream->end.tickets[slot], moment->tickets[slot]);
     stream->end.microseconds = ptk_max(stream->end.microseconds, moment->microseconds);
-    return emu_submit(
-        stream,
-        &(emu_work){.name = "a wait", .run = run_awaited_work, .details = moment, .details_bytes = sizeof *moment});
+    return emu_submit(stream, &(emu_work){.name = "a wait",
+                                          .is_ready = run_awaited_work,
+                                          .details = moment,
+                                          .details_bytes = sizeof *moment});
 }
 
 emu_error emu_sync_event(emu_event *event)
@@ -159,10 +170,11 @@ emu_error emu_query_event(emu_event *event)
     const emu_moment *moment = &event->moment;
     if (!moment->stream || !has_work_up_to(moment->stream, own_ticket(moment)))
         return EMU_OK;
-    if (event->queries++ < QUERIES_TOO_EARLY)
+    if (event->queries < QUERIES_TOO_EARLY) {
+        event->queries++;
         return EMU_NOT_READY;
-    run_up_to(moment->stream, own_ticket(moment));
-    return emu_context_error();
+    }
+    return try_up_to(moment->stream, own_ticket(moment)) ? emu_context_error() : EMU_NOT_READY;
 }
 
 static emu_error check_passed(const emu_event *event)

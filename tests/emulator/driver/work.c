@@ -25,9 +25,9 @@ static emu_work *take_first(emu_work_list *list)
     return work;
 }
 
-void emu_run_first_work(emu_work_list *list)
+bool emu_run_first_work(emu_work_list *list)
 {
-    emu_work *work = take_first(list);
+    emu_work *work = list->first;
     char *places[EMU_MAX_ACCESSES] = {NULL};
     for (int a = 0; a < work->access_count; a++) {
         const emu_allocation *allocation = work->accesses[a].allocation;
@@ -36,9 +36,13 @@ void emu_run_first_work(emu_work_list *list)
         else if (allocation && !emu_context_error())
             emu_complain(EMU_ILLEGAL_ADDRESS, "%s uses memory that was freed", work->name);
     }
-    if (!emu_context_error())
+    if (!emu_context_error() && work->is_ready && !work->is_ready(work, places))
+        return false;
+    take_first(list);
+    if (!emu_context_error() && work->run)
         work->run(work, places);
     free(work);
+    return true;
 }
 
 void emu_clear_work(emu_work_list *list)
