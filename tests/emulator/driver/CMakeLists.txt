@@ -30,7 +30,7 @@ if(PTK_TARGET STREQUAL cuda)
 endif()
 
 add_library(ptk_stand_in_nccl SHARED nccl.c nccl_abi_check.c nccl_meeting.c nccl_work.c)
-target_link_libraries(ptk_stand_in_nccl PRIVATE ptk_stand_in_driver)
+target_link_libraries(ptk_stand_in_nccl PRIVATE ptk_stand_in_driver ptk_executor)
 target_include_directories(ptk_stand_in_nccl PRIVATE $<TARGET_PROPERTY:ptk_provider_headers,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(ptk_stand_in_nccl PRIVATE __HIP_PLATFORM_AMD__)
 set_target_properties(ptk_stand_in_nccl PROPERTIES OUTPUT_NAME ${nccl_name} SUFFIX ${nccl_suffix})
