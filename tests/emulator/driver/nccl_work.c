@@ -104,7 +104,7 @@ emu_error emu_describe_collective(const emu_collective_call *call, const void *i
     const bool is_in_place = from + (input_bytes > part ? own : 0) == to + (output_bytes > part ? own : 0);
     if (from < to + output_bytes && to < from + input_bytes && !is_in_place)
         return emu_complain(EMU_INVALID_VALUE, "the input and the output overlap, but are not in place");
-    if ((from | to) % element)
+    if ((from | to) & (element - 1))
         return emu_complain(EMU_INVALID_VALUE, "a buffer is not aligned to its elements");
     return EMU_OK;
 }
