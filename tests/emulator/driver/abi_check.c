@@ -12,6 +12,7 @@ EMU_ERRORS(SAME_ERROR)
 EMU_SAME(PTK_DRIVER_OUT_OF_MEMORY, EMU_OUT_OF_MEMORY)
 EMU_SAME(PTK_DRIVER_NO_DEVICE, EMU_NO_DEVICE)
 EMU_SAME(PTK_DRIVER_NO_BINARY, EMU_NO_BINARY)
+EMU_SAME(PTK_DRIVER_NOT_READY, EMU_NOT_READY)
 EMU_SAME(PTK_DRIVER_STREAM_NON_BLOCKING, EITHER(CU_STREAM_NON_BLOCKING, hipStreamNonBlocking))
 EMU_SAME(PTK_DRIVER_CAPTURE_THREAD_LOCAL, EITHER(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, hipStreamCaptureModeThreadLocal))
 /* The keys of a launch's extras are pointers, and so not constants to C. Each launch checks them. */
@@ -41,12 +42,7 @@ _Static_assert(PTK_HIP_PROPERTIES_BYTES >= sizeof(hipDeviceProp_t), "the propert
 #define WITH_POINTERS(function) function
 #endif
 
-/* To this warning all pointers are alike, but it compares the number of parameters and the width of each. */
-#pragma GCC diagnostic error "-Wcast-function-type"
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wunknown-warning-option"
-#pragma clang diagnostic ignored "-Wcast-function-type-strict"
-#endif
+#include "emulator/driver/compare_casts.h"
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a type */
 #define CAST_CALL(member, cuda, hip, parameters) .member = (int(*) parameters)WITH_POINTERS(&EITHER(cuda, hip)),
 __attribute__((unused)) static const ptk_driver CALLS = {PTK_DRIVER_CALLS(CAST_CALL)};

@@ -9,7 +9,10 @@
 struct emu_event {
     emu_object object;
     emu_moment moment; /* with no stream until it is recorded */
+    int queries;       /* since then */
 };
+
+enum { QUERIES_TOO_EARLY = 2 };
 
 static emu_stream *slots[EMU_MAX_STREAMS];
 static int64_t last_ticket;
@@ -19,10 +22,20 @@ static bool has_work_up_to(const emu_stream *stream, int64_t ticket)
     return stream->pending.first && stream->pending.first->ticket <= ticket;
 }
 
-static void run_up_to(emu_stream *stream, int64_t ticket)
+static bool try_up_to(emu_stream *stream, int64_t ticket)
 {
     while (has_work_up_to(stream, ticket))
-        emu_run_first_work(&stream->pending);
+        if (!emu_run_first_work(&stream->pending))
+            return false;
+    return true;
+}
+
+/* The complaint ruins the context, and the rest of the work is then dropped. */
+static void run_up_to(emu_stream *stream, int64_t ticket)
+{
+    while (!try_up_to(stream, ticket))
+        emu_complain(EMU_LAUNCH_TIMEOUT, "this waits with no deadline for other processes, in %s",
+                     stream->pending.first->name);
 }
 
 static int64_t own_ticket(const emu_moment *moment)
@@ -116,14 +129,15 @@ emu_error emu_record_event(emu_event *event, emu_stream *stream)
     EMU_TRY(emu_check_handle(event, EMU_EVENT));
     EMU_TRY(emu_check_stream_not_capturing(stream));
     event->moment = stream->end;
+    event->queries = 0;
     return EMU_OK;
 }
 
-static void run_awaited_work(const emu_work *work, char *const *places)
+static bool run_awaited_work(const emu_work *work, char *const *places)
 {
     (void)places;
     const emu_moment *moment = work->details;
-    run_up_to(moment->stream, own_ticket(moment));
+    return try_up_to(moment->stream, own_ticket(moment));
 }
 
 emu_error emu_wait_for_event(emu_stream *stream, const emu_event *event, unsigned flags)
@@ -138,15 +152,29 @@ emu_error emu_wait_for_event(emu_stream *stream, const emu_event *event, unsigne
     for (int slot = 0; slot < EMU_MAX_STREAMS; slot++)
         stream->end.tickets[slot] = ptk_max(stream->end.tickets[slot], moment->tickets[slot]);
     stream->end.microseconds = ptk_max(stream->end.microseconds, moment->microseconds);
-    return emu_submit(
-        stream,
-        &(emu_work){.name = "a wait", .run = run_awaited_work, .details = moment, .details_bytes = sizeof *moment});
+    return emu_submit(stream, &(emu_work){.name = "a wait",
+                                          .is_ready = run_awaited_work,
+                                          .details = moment,
+                                          .details_bytes = sizeof *moment});
 }
 
 emu_error emu_sync_event(emu_event *event)
 {
     EMU_TRY(emu_check_handle(event, EMU_EVENT));
     return wait_on_host(&event->moment);
+}
+
+emu_error emu_query_event(emu_event *event)
+{
+    EMU_TRY(emu_check_handle(event, EMU_EVENT));
+    const emu_moment *moment = &event->moment;
+    if (!moment->stream || !has_work_up_to(moment->stream, own_ticket(moment)))
+        return EMU_OK;
+    if (event->queries < QUERIES_TOO_EARLY) {
+        event->queries++;
+        return EMU_NOT_READY;
+    }
+    return try_up_to(moment->stream, own_ticket(moment)) ? emu_context_error() : EMU_NOT_READY;
 }
 
 static emu_error check_passed(const emu_event *event)
