@@ -51,3 +51,7 @@ target_link_libraries(ptk_simt PUBLIC ptk_ops ptk_backend_headers)
 if(NOT PTK_TARGET STREQUAL "cpu")
   include(gpu/gpu.cmake)
 endif()
+
+# The whole public API.
+add_library(ptk_library STATIC library.c)
+target_link_libraries(ptk_library PUBLIC ptk_backends ptk_collectives)

@@ -7,7 +7,7 @@ add_subdirectory(mpi)
 
 # Apart from the engine, so that a simulator needs nothing else.
 add_library(ptk_schedule STATIC
-  schedule/butterfly.c schedule/choice.c schedule/layout.c schedule/phases.c schedule/ring.c schedule/schedule.c
+  schedule/butterfly.c schedule/choice.c schedule/topology.c schedule/phases.c schedule/ring.c schedule/schedule.c
   schedule/trees.c)
 target_link_libraries(ptk_schedule PUBLIC ptk_provider_headers)
 
@@ -18,7 +18,7 @@ add_library(ptk_collectives STATIC
   engine/message.c engine/plan.c engine/progress.c engine/request.c engine/running.c engine/signature.c
   engine/stages.c engine/startup.c engine/tools.c engine/wireup.c
   node/board.c node/doorbell.c node/segment.c node/sharing.c
-  transport/alone.c
+  transport/loopback.c
   watch/post.c watch/verdict.c watch/watch.c)
 target_link_libraries(ptk_collectives
   PUBLIC ptk_launch ptk_ops ptk_schedule

@@ -60,14 +60,15 @@ typedef enum ptk_outcome {
     PTK_BROKEN,    /* the transport gave up, as when the peer has died; the thread's message says why */
 } ptk_outcome;
 
-/* It stays in place while it is pending. A job that has failed calls only halt and close, so its transfers may then go. */
+/* It stays in place while it is pending. A job that has failed calls only halt and close, so its transfers may then go.
+ */
 typedef struct ptk_transfer {
     const ptk_group *group;
     void *data;
     size_t bytes; /* of any size; a delivered receive has here how many came */
     uint64_t tag;
     void *native, *protocol; /* the transport's */
-    int peer;     /* in the group. A receive that is not a collective's may say PTK_ANY_RANK, and then learns who. */
+    int peer; /* in the group. A receive that is not a collective's may say PTK_ANY_RANK, and then learns who. */
     ptk_channel channel;
     ptk_outcome outcome;
     bool is_send, on_device;

@@ -11,16 +11,16 @@
 #include <string.h>
 #include <zfp.h>
 
-#define ZFP_FUNCTIONS(X)         \
-    X(stream_close)              \
-    X(stream_flush)              \
-    X(stream_open)               \
-    X(stream_rseek)              \
-    X(stream_wseek)              \
-    X(zfp_decode_block_float_3)  \
-    X(zfp_encode_block_float_3)  \
-    X(zfp_stream_close)          \
-    X(zfp_stream_open)           \
+#define ZFP_FUNCTIONS(X)        \
+    X(stream_close)             \
+    X(stream_flush)             \
+    X(stream_open)              \
+    X(stream_rseek)             \
+    X(stream_wseek)             \
+    X(zfp_decode_block_float_3) \
+    X(zfp_encode_block_float_3) \
+    X(zfp_stream_close)         \
+    X(zfp_stream_open)          \
     X(zfp_stream_set_rate)
 
 static struct {

@@ -75,8 +75,8 @@ ptk_status ptk_check_cards(const ptk_cards *cards, int rank, int size)
                                                                           : NULL;
         if (setting)
             return ptk_fail(PTK_ERR_PEER,
-                            "rank %d (on %s) has another %s than this one. Export it to all, as with `mpirun -x`", other,
-                            card->host, setting);
+                            "rank %d (on %s) has another %s than this one. Export it to all, as with `mpirun -x`",
+                            other, card->host, setting);
     }
     return PTK_OK;
 }

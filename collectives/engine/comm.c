@@ -23,8 +23,9 @@ static ptk_status fail_for_all(ptk_world *world, ptk_status status)
 
 uint64_t ptk_node_memory_id(const ptk_comm *comm, uint64_t sequence)
 {
-    const int first = ptk_node_ranks(&comm->layout, comm->layout.node_of[comm->group->rank])[0];
-    const uint64_t place = ptk_mix(ptk_mix(comm->world->job, comm->group->context), (uint64_t)comm->group->members[first]);
+    const int first = ptk_node_ranks(&comm->topology, comm->topology.node_of[comm->group->rank])[0];
+    const uint64_t place =
+        ptk_mix(ptk_mix(comm->world->job, comm->group->context), (uint64_t)comm->group->members[first]);
     return ptk_mix(place, sequence);
 }
 
@@ -34,8 +35,8 @@ static ptk_status lay_out(ptk_comm *comm)
     uint64_t *nodes;
     PTK_TRY(PTK_ALLOCATE(nodes, group->size));
     for (int rank = 0; rank < group->size; rank++)
-        nodes[rank] = (uint64_t)comm->world->layout.node_of[group->members[rank]];
-    const ptk_status status = ptk_layout_init(&comm->layout, nodes, group->size, 0);
+        nodes[rank] = (uint64_t)comm->world->topology.node_of[group->members[rank]];
+    const ptk_status status = ptk_topology_init(&comm->topology, nodes, group->size, 0);
     free(nodes);
     return status;
 }
@@ -46,7 +47,7 @@ static ptk_status open_board(ptk_comm *comm)
     if (!world->shares_memory || ptk_comm_local_size(comm) == 1)
         return PTK_OK;
     comm->board = (ptk_board){.doorbell = &world->doorbell,
-                              .ranks = ptk_node_ranks(&comm->layout, comm->layout.node_of[comm->group->rank]),
+                              .ranks = ptk_node_ranks(&comm->topology, comm->topology.node_of[comm->group->rank]),
                               .members = comm->group->members,
                               .place = ptk_comm_local_rank(comm),
                               .size = ptk_comm_local_size(comm)};
@@ -204,7 +205,7 @@ void ptk_comm_release(ptk_comm *comm)
 
     ptk_sharing_destroy(comm->sharing);
     ptk_board_close(&comm->board);
-    ptk_layout_release(&comm->layout);
+    ptk_topology_release(&comm->topology);
     if (comm->descriptor >= 0)
         close(comm->descriptor);
     free(comm->own_group.members);
@@ -238,10 +239,10 @@ int ptk_comm_size(const ptk_comm *comm)
 
 int ptk_comm_local_rank(const ptk_comm *comm)
 {
-    return comm->layout.place_of[comm->group->rank];
+    return comm->topology.place_of[comm->group->rank];
 }
 
 int ptk_comm_local_size(const ptk_comm *comm)
 {
-    return ptk_node_size(&comm->layout, comm->layout.node_of[comm->group->rank]);
+    return ptk_node_size(&comm->topology, comm->topology.node_of[comm->group->rank]);
 }

@@ -33,7 +33,8 @@ static void lay_out(ptk_courier *c, carver *own, carver *pinned)
     c->sums = wide == type ? c->result : carve_values(own, wide, e->length);
     c->image = spreads_coded ? carve(own, ptk_wire_bytes(c->final_wire, e->length)) : c->result.address;
 
-    const int64_t longest = e->reduces ? ptk_min(e->chunk_length, ptk_round_up(e->length, PTK_GRANULE)) : e->chunk_length;
+    const int64_t longest =
+        e->reduces ? ptk_min(e->chunk_length, ptk_round_up(e->length, PTK_GRANULE)) : e->chunk_length;
     const size_t chunk_bytes = (size_t)longest * ptk_type_size(wide); /* no wire takes more */
     c->decoded = carve(own, e->is_compressed ? chunk_bytes : 0);
     for (int s = 0; s < 2 * PTK_WINDOW; s++) {
@@ -46,7 +47,7 @@ static void lay_out(ptk_courier *c, carver *own, carver *pinned)
 /* The last chunk is always a short one, so ranks that disagree on a length see it in a chunk that both expect. */
 static void begin_lane(ptk_lane *lane, const ptk_flow *flow, int64_t chunk_length)
 {
-    lane->chunks = flow->content == PTK_NOTHING ? 0 : flow->span.count / chunk_length + 1;
+    lane->chunks = flow->content == PTK_NOTHING ? 0 : flow->range.count / chunk_length + 1;
     lane->begun = lane->halfway = lane->ended = 0;
 }
 
@@ -90,10 +91,10 @@ static ptk_slot *slot_of(ptk_lane *lane, int64_t chunk)
     return &lane->slots[chunk % PTK_WINDOW];
 }
 
-static ptk_span span_of(const ptk_courier *c, const ptk_flow *flow, int64_t chunk)
+static ptk_range range_of(const ptk_courier *c, const ptk_flow *flow, int64_t chunk)
 {
     const int64_t before = chunk * c->errand.chunk_length;
-    return (ptk_span){flow->span.begin + before, ptk_min(c->errand.chunk_length, flow->span.count - before)};
+    return (ptk_range){flow->range.begin + before, ptk_min(c->errand.chunk_length, flow->range.count - before)};
 }
 
 static ptk_values own_values(const ptk_courier *c, bool from_input, int64_t begin)
@@ -106,16 +107,17 @@ static char *image_at(const ptk_courier *c, int64_t begin)
     return begin ? c->image + ptk_wire_bytes(c->final_wire, begin) : c->image;
 }
 
-static size_t bytes_of(const ptk_courier *c, const ptk_flow *flow, ptk_span span)
+static size_t bytes_of(const ptk_courier *c, const ptk_flow *flow, ptk_range range)
 {
-    return ptk_wire_bytes(flow->content == PTK_PARTIAL ? c->partial_wire : c->final_wire, span.count);
+    return ptk_wire_bytes(flow->content == PTK_PARTIAL ? c->partial_wire : c->final_wire, range.count);
 }
 
 /* Both ranks compute the same sum, each from its own copy of the operands. */
 static bool is_mutual(const ptk_round *round)
 {
     return round->send.content == PTK_PARTIAL && round->receive.content == PTK_PARTIAL &&
-           round->send.span.begin == round->receive.span.begin && round->send.span.count == round->receive.span.count;
+           round->send.range.begin == round->receive.range.begin &&
+           round->send.range.count == round->receive.range.count;
 }
 
 static void aim(const ptk_courier *c, ptk_slot *slot, const ptk_flow *flow, char *data, size_t bytes, bool is_send)
@@ -135,18 +137,18 @@ static ptk_status make_ready(ptk_courier *c, const ptk_round *round, int64_t chu
 {
     const ptk_errand *e = &c->errand;
     const ptk_flow *flow = &round->send;
-    const ptk_span span = span_of(c, flow, chunk);
+    const ptk_range range = range_of(c, flow, chunk);
     ptk_slot *slot = slot_of(&c->out, chunk);
-    const ptk_values own = own_values(c, flow->from_input, span.begin);
-    char *data = flow->content == PTK_FINAL && !flow->from_input ? image_at(c, span.begin) : own.address;
+    const ptk_values own = own_values(c, flow->from_input, range.begin);
+    char *data = flow->content == PTK_FINAL && !flow->from_input ? image_at(c, range.begin) : own.address;
     if (flow->content == PTK_PARTIAL && (c->partial_wire.coding != PTK_PLAIN || c->partial_wire.type != own.type)) {
         data = slot->coded;
-        PTK_TRY(ptk_wire_encode(e->space, c->partial_wire, data, own, span.count));
+        PTK_TRY(ptk_wire_encode(e->space, c->partial_wire, data, own, range.count));
     }
     /* The partner will add what arrives, so this rank must add the same. */
     if (e->is_compressed && is_mutual(round))
-        PTK_TRY(ptk_wire_decode(e->space, c->partial_wire, ptk_values_at(c->sums, span.begin), data, span.count));
-    aim(c, slot, flow, data, bytes_of(c, flow, span), true);
+        PTK_TRY(ptk_wire_decode(e->space, c->partial_wire, ptk_values_at(c->sums, range.begin), data, range.count));
+    aim(c, slot, flow, data, bytes_of(c, flow, range), true);
     if (e->is_staged)
         PTK_TRY(ptk_space_download(e->space, slot->pinned, data, slot->transfer.bytes));
     return ptk_mark_set(&slot->mark, e->space);
@@ -154,39 +156,39 @@ static ptk_status make_ready(ptk_courier *c, const ptk_round *round, int64_t chu
 
 static char *landing_place(ptk_courier *c, const ptk_flow *flow, int64_t chunk)
 {
-    return flow->content == PTK_FINAL ? image_at(c, span_of(c, flow, chunk).begin) : slot_of(&c->in, chunk)->coded;
+    return flow->content == PTK_FINAL ? image_at(c, range_of(c, flow, chunk).begin) : slot_of(&c->in, chunk)->coded;
 }
 
-static ptk_status combine(ptk_courier *c, const ptk_round *round, ptk_span span, char *arrived)
+static ptk_status combine(ptk_courier *c, const ptk_round *round, ptk_range range, char *arrived)
 {
     const ptk_errand *e = &c->errand;
     ptk_values theirs = {arrived, c->partial_wire.type};
     if (c->partial_wire.coding != PTK_PLAIN) {
         theirs = (ptk_values){c->decoded, PTK_FLOAT32};
-        PTK_TRY(ptk_wire_decode(e->space, c->partial_wire, theirs, arrived, span.count));
+        PTK_TRY(ptk_wire_decode(e->space, c->partial_wire, theirs, arrived, range.count));
     }
     const bool was_rounded = e->is_compressed && is_mutual(round), is_lower = c->group->rank < round->receive.peer;
-    const ptk_values mine = own_values(c, round->receive.from_input && !was_rounded, span.begin);
-    return ptk_space_combine(e->space, ptk_values_at(c->sums, span.begin), is_lower ? mine : theirs,
-                             is_lower ? theirs : mine, span.count, e->reduction, 1);
+    const ptk_values mine = own_values(c, round->receive.from_input && !was_rounded, range.begin);
+    return ptk_space_combine(e->space, ptk_values_at(c->sums, range.begin), is_lower ? mine : theirs,
+                             is_lower ? theirs : mine, range.count, e->reduction, 1);
 }
 
 static ptk_status take_up(ptk_courier *c, const ptk_round *round, int64_t chunk)
 {
     const ptk_errand *e = &c->errand;
     const ptk_flow *flow = &round->receive;
-    const ptk_span span = span_of(c, flow, chunk);
+    const ptk_range range = range_of(c, flow, chunk);
     ptk_slot *slot = slot_of(&c->in, chunk);
     char *arrived = landing_place(c, flow, chunk);
-    if (slot->transfer.outcome == PTK_TOO_LONG || slot->transfer.bytes != bytes_of(c, flow, span))
+    if (slot->transfer.outcome == PTK_TOO_LONG || slot->transfer.bytes != bytes_of(c, flow, range))
         return ptk_fail(PTK_ERR_PEER, "rank %d sends another count than the %lld that rank %d expects of it",
-                        c->group->members[flow->peer], (long long)flow->span.count, c->group->members[c->group->rank]);
+                        c->group->members[flow->peer], (long long)flow->range.count, c->group->members[c->group->rank]);
     if (e->is_staged)
         PTK_TRY(ptk_space_upload(e->space, arrived, slot->pinned, slot->transfer.bytes));
     if (flow->content == PTK_PARTIAL)
-        PTK_TRY(combine(c, round, span, arrived));
+        PTK_TRY(combine(c, round, range, arrived));
     else
-        PTK_TRY(ptk_wire_decode(e->space, c->final_wire, ptk_values_at(c->result, span.begin), arrived, span.count));
+        PTK_TRY(ptk_wire_decode(e->space, c->final_wire, ptk_values_at(c->result, range.begin), arrived, range.count));
     return ptk_mark_set(&slot->mark, e->space);
 }
 
@@ -194,8 +196,8 @@ static ptk_status take_up(ptk_courier *c, const ptk_round *round, int64_t chunk)
 static ptk_status seal(ptk_courier *c, const ptk_round *round, int64_t chunk)
 {
     const ptk_errand *e = &c->errand;
-    const ptk_span to = span_of(c, &round->receive, chunk);
-    const ptk_values own = own_values(c, round->send.from_input, span_of(c, &round->send, chunk).begin);
+    const ptk_range to = range_of(c, &round->receive, chunk);
+    const ptk_values own = own_values(c, round->send.from_input, range_of(c, &round->send, chunk).begin);
     const ptk_values result = ptk_values_at(c->result, to.begin);
     if (c->image == c->result.address)
         return ptk_space_convert(e->space, result, own, to.count, e->divisor);
@@ -250,7 +252,8 @@ static ptk_status step_in(ptk_courier *c, const ptk_round *round, ptk_pace *pace
     const ptk_flow *flow = &round->receive;
     for (; lane->begun < lane->chunks && lane->begun - lane->ended < PTK_WINDOW; lane->begun++) {
         ptk_slot *slot = slot_of(lane, lane->begun);
-        aim(c, slot, flow, landing_place(c, flow, lane->begun), bytes_of(c, flow, span_of(c, flow, lane->begun)), false);
+        aim(c, slot, flow, landing_place(c, flow, lane->begun), bytes_of(c, flow, range_of(c, flow, lane->begun)),
+            false);
         ptk_link_start(c->link, &slot->transfer);
         pace->has_moved = true;
     }

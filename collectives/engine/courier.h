@@ -12,7 +12,7 @@ typedef struct ptk_errand {
     ptk_values input, output;
     int64_t length;       /* of the vector, if it reduces */
     int64_t chunk_length; /* a multiple of PTK_GRANULE */
-    ptk_span kept;        /* of a reduce-scatter: the span that goes to the output */
+    ptk_range kept;       /* of a reduce-scatter: the range that goes to the output */
     uint64_t key;
     ptk_wire compression;
     ptk_reduction reduction;

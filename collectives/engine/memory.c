@@ -30,7 +30,8 @@ static ptk_status agree_on_outcome(ptk_comm *comm, ptk_status own)
     if (own != PTK_OK)
         return ptk_fail(own, "%s", reason);
     if (last_failed >= 0)
-        return ptk_fail(PTK_ERR_MEMORY, "rank %d has no room in memory or in /dev/shm. " PTK_SHM_REMEDY, (int)last_failed);
+        return ptk_fail(PTK_ERR_MEMORY, "rank %d has no room in memory or in /dev/shm. " PTK_SHM_REMEDY,
+                        (int)last_failed);
     return PTK_OK;
 }
 
@@ -42,8 +43,8 @@ ptk_status ptk_comm_allocate(ptk_comm *comm, size_t bytes, void **out)
     PTK_TRY(agree_on_size(comm, bytes));
     const int part = comm->sharing ? comm->board.place : 0, parts = comm->sharing ? comm->board.size : 1;
     ptk_segment *segment;
-    const ptk_status status =
-        agree_on_outcome(comm, ptk_segment_open(ptk_node_memory_id(comm, comm->sequence), part, parts, bytes, &segment));
+    const ptk_status status = agree_on_outcome(
+        comm, ptk_segment_open(ptk_node_memory_id(comm, comm->sequence), part, parts, bytes, &segment));
     if (status != PTK_OK) {
         ptk_segment_close(segment);
         return status;

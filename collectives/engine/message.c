@@ -48,7 +48,8 @@ static ptk_status check_length(const ptk_request *r)
     if (t->peer == PTK_ANY_RANK)
         return ptk_fail(PTK_ERR_PEER, "a message with tag %d is longer than the %" PRId64 " %s that rank %d expects",
                         o->tag, o->count, ptk_type_names[o->type], members[t->group->rank]);
-    return ptk_fail(PTK_ERR_PEER, "rank %d sent a message with tag %d that is %s than the %" PRId64 " %s that rank %d expects",
+    return ptk_fail(PTK_ERR_PEER,
+                    "rank %d sent a message with tag %d that is %s than the %" PRId64 " %s that rank %d expects",
                     members[t->peer], o->tag, is_too_long ? "longer" : "shorter", o->count, ptk_type_names[o->type],
                     members[t->group->rank]);
 }

@@ -27,7 +27,7 @@ static int64_t vector_bytes(const ptk_request *r)
 static ptk_pattern pattern_of(const ptk_request *r)
 {
     const ptk_operation *o = &r->operation;
-    return (ptk_pattern){.layout = &r->comm->layout,
+    return (ptk_pattern){.topology = &r->comm->topology,
                          .input_counts = o->input_counts,
                          .output_counts = o->output_counts,
                          .count = o->count,
@@ -38,7 +38,7 @@ static ptk_pattern pattern_of(const ptk_request *r)
 
 static bool is_one_board(const ptk_comm *comm)
 {
-    return comm->sharing && comm->layout.nodes == 1;
+    return comm->sharing && comm->topology.nodes == 1;
 }
 
 /* Other libraries round 16-bit sums at every step, and have their own ideas of NaN in a minimum. */
@@ -52,7 +52,7 @@ static ptk_offload *choose_offload(const ptk_request *r, ptk_algorithm wanted)
 {
     const ptk_operation *o = &r->operation;
     ptk_offload *offload = o->on_device ? r->comm->device_offload : r->comm->group->offload;
-    const bool pays = o->on_device || (r->comm->layout.nodes > 1 && vector_bytes(r) >= NATIVE_BYTES);
+    const bool pays = o->on_device || (r->comm->topology.nodes > 1 && vector_bytes(r) >= NATIVE_BYTES);
     if (!offload || !(wanted == PTK_NATIVE || (wanted == PTK_AUTO && pays)))
         return NULL;
     if (o->count == 0 || o->compression || !keeps_our_arithmetic(o))
@@ -73,7 +73,7 @@ static ptk_status plan_offload(ptk_request *r)
         add_stage(r, &ptk_stage_divide);
         add_stage(r, r->operation.on_device ? &ptk_stage_drain : NULL);
     }
-    const ptk_pattern barrier = {.layout = &comm->layout, .kind = PTK_BARRIER};
+    const ptk_pattern barrier = {.topology = &comm->topology, .kind = PTK_BARRIER};
     return is_one_board(comm) ? PTK_OK : ptk_schedule_build(&barrier, PTK_DOUBLING, comm->group->rank, &r->schedule);
 }
 

@@ -12,7 +12,8 @@
 enum {
     TURNS_PER_WATCH = 64,
     TURNS_PER_CLOCK = 16,
-    THREAD_SPIN_DIVISOR = 10, /* the thread takes its core from the computation, whereas a caller has nothing else to do */
+    THREAD_SPIN_DIVISOR =
+        10, /* the thread takes its core from the computation, whereas a caller has nothing else to do */
 };
 
 static const double SHORTEST_NAP = 20e-6, LONGEST_NAP = 1e-3;
@@ -61,8 +62,8 @@ static bool turn(ptk_world *world, bool is_thorough)
     if (world->watch.health == PTK_FAILED)
         return false;
     is_thorough |= ++world->turns % TURNS_PER_WATCH == 0;
-    bool has_moved = transport->calls->progress && (is_thorough || world->link.pending > 0) &&
-                     transport->calls->progress(transport);
+    bool has_moved =
+        transport->calls->progress && (is_thorough || world->link.pending > 0) && transport->calls->progress(transport);
     has_moved |= ptk_step_requests(world);
     if (is_thorough)
         has_moved |= ptk_keep_watch(world, ptk_seconds());
@@ -89,7 +90,8 @@ static void sleep_in_poll(ptk_world *world, double quiet_seconds)
     const bool must_poll = world->needs_polling || (!is_armed && (world->link.pending > 0 || transport->calls->arm));
     const double nap = fmin(LONGEST_NAP, fmax(SHORTEST_NAP, quiet_seconds / 8));
     const struct timespec limit = ptk_timespec(must_poll ? nap : watch_period(world));
-    struct pollfd sources[] = {{world->doorbell.descriptor, POLLIN, 0}, {is_armed ? transport->descriptor : -1, POLLIN, 0}};
+    struct pollfd sources[] = {{world->doorbell.descriptor, POLLIN, 0},
+                               {is_armed ? transport->descriptor : -1, POLLIN, 0}};
     world->variables.counters.sleeps++;
     world->has_sleeper = true;
     ptk_unlock(world);

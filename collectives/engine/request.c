@@ -159,13 +159,15 @@ ptk_status ptk_barrier(ptk_comm *comm)
 ptk_status ptk_allreduce(ptk_comm *comm, const void *input, void *output, int64_t count, ptk_type type,
                          ptk_reduction reduction)
 {
-    return RUN(comm, PTK_ALLREDUCE, .type = type, .input = input, .output = output, .count = count, .reduction = reduction);
+    return RUN(comm, PTK_ALLREDUCE, .type = type, .input = input, .output = output, .count = count,
+               .reduction = reduction);
 }
 
 ptk_status ptk_reduce_scatter(ptk_comm *comm, const void *input, void *output, int64_t count, ptk_type type,
                               ptk_reduction reduction)
 {
-    return RUN(comm, PTK_REDUCE_SCATTER, .type = type, .input = input, .output = output, .count = count, .reduction = reduction);
+    return RUN(comm, PTK_REDUCE_SCATTER, .type = type, .input = input, .output = output, .count = count,
+               .reduction = reduction);
 }
 
 ptk_status ptk_allgather(ptk_comm *comm, const void *input, void *output, int64_t count, ptk_type type)
@@ -193,5 +195,6 @@ ptk_status ptk_send(ptk_comm *comm, const void *input, int64_t count, ptk_type t
 ptk_status ptk_receive(ptk_comm *comm, void *output, int64_t count, ptk_type type, int peer, int tag,
                        ptk_message *received)
 {
-    return RUN(comm, PTK_RECEIVE, .type = type, .output = output, .count = count, .peer = peer, .tag = tag, .received = received);
+    return RUN(comm, PTK_RECEIVE, .type = type, .output = output, .count = count, .peer = peer, .tag = tag,
+               .received = received);
 }

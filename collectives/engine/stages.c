@@ -41,7 +41,8 @@ static ptk_status download(ptk_request *r)
     const bool is_broadcast = r->operation.kind == PTK_BROADCAST;
     const size_t input_bytes = bytes_of(r, r->input_count);
     const size_t output_offset = is_broadcast ? 0 : (size_t)ptk_round_up((int64_t)input_bytes, 64);
-    PTK_TRY(ptk_workspace_reserve(&comm->pinned, device, PTK_MEMORY_PINNED, output_offset + bytes_of(r, r->output_count)));
+    PTK_TRY(
+        ptk_workspace_reserve(&comm->pinned, device, PTK_MEMORY_PINNED, output_offset + bytes_of(r, r->output_count)));
     r->space = &comm->world->host;
     r->input = (ptk_values){comm->pinned.address, r->operation.type};
     r->output = (ptk_values){comm->pinned.address + output_offset, r->operation.type};

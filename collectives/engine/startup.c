@@ -61,7 +61,8 @@ static ptk_status start_up(ptk_world *world, const ptk_machine *machine, const p
     world->job = ptk_card_of(&world->cards, 0)->nonce;
     PTK_TRY(ptk_doorbell_open(&world->doorbell, world->job, group->rank));
     world->watch.post = (ptk_post){.transport = transport, .job = group};
-    world->watch.roll = (ptk_roll){NULL, ptk_card_of(&world->cards, 0)->host, world->cards.stride, group->size, group->rank};
+    world->watch.roll =
+        (ptk_roll){NULL, ptk_card_of(&world->cards, 0)->host, world->cards.stride, group->size, group->rank};
     PTK_TRY(PTK_ALLOCATE(world->watch.roll.answers, group->size));
     if (v->settings.spin_us == PTK_SPIN_UNSET)
         v->settings.spin_us = ptk_is_oversubscribed(&world->cards, group->rank, group->size) ? 0 : SPIN_US;
@@ -70,7 +71,7 @@ static ptk_status start_up(ptk_world *world, const ptk_machine *machine, const p
     v->facts.device_provider = world->device.is_device ? transport->name : "none";
     v->facts.choice = world->choice;
     v->facts.warning = world->warning;
-    v->facts.nodes = world->layout.nodes;
+    v->facts.nodes = world->topology.nodes;
     return ptk_progress_start(world);
 }
 
@@ -124,7 +125,7 @@ void ptk_world_destroy(ptk_world *world)
     ptk_space_close(&world->device);
     ptk_space_close(&world->host);
     ptk_device_close(host);
-    ptk_layout_release(&world->layout);
+    ptk_topology_release(&world->topology);
     free(world->watch.roll.answers);
     free(world->cards.data);
     free(world->group.members);

@@ -42,12 +42,13 @@ ptk_status ptk_comm_describe_peer(ptk_comm *comm, int peer, char value[PTK_VALUE
     ptk_world *world = comm->world;
     char transports[PTK_VALUE_SIZE];
     ptk_lock(world);
-    const ptk_status status = world->watch.health == PTK_HEALTHY
-                                  ? world->link.transport->calls->describe(world->link.transport, group->members[peer], transports)
-                                  : ptk_fail(world->watch.failure, "%s", world->watch.cause);
+    const ptk_status status =
+        world->watch.health == PTK_HEALTHY
+            ? world->link.transport->calls->describe(world->link.transport, group->members[peer], transports)
+            : ptk_fail(world->watch.failure, "%s", world->watch.cause);
     ptk_unlock(world);
     PTK_TRY(status);
-    const bool shares_board = comm->sharing && comm->layout.node_of[peer] == comm->layout.node_of[group->rank];
+    const bool shares_board = comm->sharing && comm->topology.node_of[peer] == comm->topology.node_of[group->rank];
     snprintf(value, PTK_VALUE_SIZE, "%s%.480s", shares_board ? "shared memory, " : "", transports);
     return PTK_OK;
 }

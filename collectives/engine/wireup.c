@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "collectives/engine/card.h"
 #include "collectives/mpi/provider.h"
-#include "collectives/transport/alone.h"
+#include "collectives/transport/loopback.h"
 #include "collectives/transport/ucx.h"
 
 #include <stdio.h>
@@ -78,7 +78,7 @@ static ptk_status survey_job(ptk_world *world, survey *job)
         job->allows_tcp &= card->allows_tcp;
     }
     const ptk_status status =
-        ptk_layout_init(&world->layout, hosts, world->group.size, (int)world->variables.settings.node_size);
+        ptk_topology_init(&world->topology, hosts, world->group.size, (int)world->variables.settings.node_size);
     free(hosts);
     return status;
 }
@@ -94,7 +94,8 @@ static ptk_status fail_for_ucx(const wiring *w, int rank, ptk_status status)
 /* Devices of InfiniBand and RoCE, Slingshot, and Cray's Aries. Only MPI knows whether it uses them. */
 static bool has_fabric_device(void)
 {
-    return access("/dev/infiniband", F_OK) == 0 || access("/sys/class/cxi", F_OK) == 0 || access("/dev/kgni0", F_OK) == 0;
+    return access("/dev/infiniband", F_OK) == 0 || access("/sys/class/cxi", F_OK) == 0 ||
+           access("/dev/kgni0", F_OK) == 0;
 }
 
 static ptk_status use_mpi(wiring *w, const char *why)
@@ -123,7 +124,8 @@ static ptk_status use_ucx(wiring *w, const char *why)
     ptk_world *world = w->world;
     const survey *job = &w->job;
     *world->warning = 0;
-    if (job->without_fabric != PTK_NOBODY && world->group.size > 1 && (job->has_several_hosts || !job->ucx_shares_memory))
+    if (job->without_fabric != PTK_NOBODY && world->group.size > 1 &&
+        (job->has_several_hosts || !job->ucx_shares_memory))
         snprintf(world->warning, sizeof world->warning,
                  "messages %s go over TCP, which is slow: UCX has nothing faster on %s. Check UCX_TLS and "
                  "UCX_NET_DEVICES against `ucx_info -d`",
@@ -133,7 +135,7 @@ static ptk_status use_ucx(wiring *w, const char *why)
         return fail_for_tcp(world->warning);
     /* Whoever keeps UCX from shared memory means us too. */
     world->shares_memory = world->variables.settings.shared_memory && job->ucx_shares_memory;
-    ptk_ucx_meet(world->link.transport, &world->cards, sizeof(ptk_card), &world->layout, world->shares_memory);
+    ptk_ucx_meet(world->link.transport, &world->cards, sizeof(ptk_card), &world->topology, world->shares_memory);
     snprintf(world->choice, sizeof world->choice, "%s, %.400s", world->link.transport->name, why);
     return PTK_OK;
 }
@@ -186,5 +188,5 @@ ptk_status ptk_wire_up(ptk_world *world, bool is_embedded)
     if (!is_alone)
         return choose_transport(&w, is_embedded);
     snprintf(world->choice, sizeof world->choice, "none, because the job has one rank");
-    return ptk_alone_open(&world->link.transport);
+    return ptk_loopback_open(&world->link.transport);
 }

@@ -53,7 +53,7 @@ struct ptk_comm {
     ptk_comm *next;
     ptk_group *group; /* the world's, or its own */
     ptk_group own_group;
-    ptk_layout layout;
+    ptk_topology topology;
     ptk_board board;
     ptk_sharing *sharing; /* NULL without a board */
     ptk_courier courier;
@@ -80,7 +80,7 @@ struct ptk_world {
     ptk_cards cards;
     ptk_link link;
     ptk_group group;
-    ptk_layout layout;
+    ptk_topology topology;
     ptk_doorbell doorbell;
     ptk_space host, device;
     const ptk_device_library *device_library; /* NULL unless it is to be used */

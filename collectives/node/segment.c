@@ -62,11 +62,11 @@ static ptk_status map_shared(ptk_segment *segment, int parts, size_t header_byte
 {
     const int error = map_file(segment, header_bytes);
     if (error)
-        return ptk_fail(PTK_ERR_MEMORY,
-                        "/dev/shm cannot give %.1f MB to the %d ranks of this node (%s; %.1f MB are free). " PTK_SHM_REMEDY
-                        ", or set PTK_SHARED_MEMORY=no",
-                        (double)segment->mapped_bytes / 1e6, parts, strerror(error),
-                        (double)ptk_shared_memory_left() / 1e6);
+        return ptk_fail(
+            PTK_ERR_MEMORY,
+            "/dev/shm cannot give %.1f MB to the %d ranks of this node (%s; %.1f MB are free). " PTK_SHM_REMEDY
+            ", or set PTK_SHARED_MEMORY=no",
+            (double)segment->mapped_bytes / 1e6, parts, strerror(error), (double)ptk_shared_memory_left() / 1e6);
     /* The last to come removes the name, so that nothing is left however the job ends. */
     if (atomic_fetch_add((atomic_int *)segment->mapping, 1) == parts - 1)
         unlink(name_of(segment->id).text);

@@ -6,9 +6,9 @@
 #include <string.h>
 
 enum {
-    BRIEF_BYTES = 4096,    /* of all inputs together; past this, reading them all costs more than a second tick */
-    BLOCK = 4096,          /* values that stay in the first-level cache between their sum and its copies */
-    STEP_BYTES = 1 << 20,  /* after so much, other operations get their turns */
+    BRIEF_BYTES = 4096,   /* of all inputs together; past this, reading them all costs more than a second tick */
+    BLOCK = 4096,         /* values that stay in the first-level cache between their sum and its copies */
+    STEP_BYTES = 1 << 20, /* after so much, other operations get their turns */
 };
 
 /* Where a rank's buffer lies in library memory. */
@@ -33,7 +33,7 @@ struct ptk_sharing {
     ptk_share share;
     way next;
     ptk_segment *input_segment, *output_segment;
-    int64_t position;     /* in place: values done. Staged: ticks published. */
+    int64_t position;      /* in place: values done. Staged: ticks published. */
     int64_t piece, pieces; /* staged: values, and how many of those the longest part has */
 };
 
@@ -58,10 +58,10 @@ void ptk_sharing_destroy(ptk_sharing *s)
     free(s);
 }
 
-static ptk_span part_of(const ptk_sharing *s, int place)
+static ptk_range part_of(const ptk_sharing *s, int place)
 {
     const int part = place - s->share.first_owner;
-    return part < 0 ? (ptk_span){0, 0} : ptk_parts(&s->share.cuts, part, part + 1);
+    return part < 0 ? (ptk_range){0, 0} : ptk_parts(&s->share.cuts, part, part + 1);
 }
 
 static size_t bytes_of(ptk_values values, int64_t count)
@@ -70,7 +70,7 @@ static size_t bytes_of(ptk_values values, int64_t count)
 }
 
 /* Entry `index` of the vector, in a buffer of the rank that owns `part`. */
-static ptk_values entry_of(ptk_values buffer, bool is_part, ptk_span part, int64_t index)
+static ptk_values entry_of(ptk_values buffer, bool is_part, ptk_range part, int64_t index)
 {
     return ptk_values_at(buffer, is_part ? index - part.begin : index);
 }
@@ -89,10 +89,11 @@ static ptk_status reduce(const ptk_sharing *s, ptk_values out, int64_t index, in
     for (int64_t done = 0; done < count; done += BLOCK) {
         ptk_values sum = ptk_values_at((ptk_values){s->inputs[0], type}, index + done);
         for (int place = 1; place <= last; place++) {
-            const ptk_values next = place == last ? ptk_values_at(out, done) : (ptk_values){s->sums, ptk_wide_type(type)};
-            PTK_TRY(ptk_space_combine(s->host, next, sum, ptk_values_at((ptk_values){s->inputs[place], type}, index + done),
-                                      ptk_min(BLOCK, count - done), s->share.reduction,
-                                      place == last ? s->share.divisor : 1));
+            const ptk_values next =
+                place == last ? ptk_values_at(out, done) : (ptk_values){s->sums, ptk_wide_type(type)};
+            PTK_TRY(ptk_space_combine(
+                s->host, next, sum, ptk_values_at((ptk_values){s->inputs[place], type}, index + done),
+                ptk_min(BLOCK, count - done), s->share.reduction, place == last ? s->share.divisor : 1));
             sum = next;
         }
     }
@@ -134,11 +135,11 @@ static size_t staged_bytes(const ptk_sharing *s)
     return bytes_of(s->share.input, s->piece * (s->share.reduces ? s->board->size : 1));
 }
 
-static ptk_span piece_of(const ptk_sharing *s, int place, int64_t index)
+static ptk_range piece_of(const ptk_sharing *s, int place, int64_t index)
 {
-    const ptk_span part = part_of(s, place);
+    const ptk_range part = part_of(s, place);
     const int64_t before = ptk_min(ptk_max(index, 0) * s->piece, part.count);
-    return (ptk_span){part.begin + before, index < 0 ? 0 : ptk_min(s->piece, part.count - before)};
+    return (ptk_range){part.begin + before, index < 0 ? 0 : ptk_min(s->piece, part.count - before)};
 }
 
 /* Makes a piece of this rank's part final, in its output and for the others. */
@@ -146,7 +147,7 @@ static ptk_status finish_piece(ptk_sharing *s, int64_t index, char *next_page)
 {
     const ptk_share *h = &s->share;
     const int me = s->board->place;
-    const ptk_span part = part_of(s, me), piece = piece_of(s, me, index);
+    const ptk_range part = part_of(s, me), piece = piece_of(s, me, index);
     if (piece.count == 0)
         return PTK_OK;
     const ptk_values input = entry_of(h->input, h->input_is_part, part, piece.begin);
@@ -173,7 +174,7 @@ static ptk_status step_staged(ptk_sharing *s, ptk_pace *pace)
     PTK_TRY(finish_piece(s, finished, next_page));
     for (int step = 1; step < s->board->size; step++) {
         const int place = (s->board->place + step) % s->board->size;
-        const ptk_span out = piece_of(s, place, offered), in = piece_of(s, place, collected);
+        const ptk_range out = piece_of(s, place, offered), in = piece_of(s, place, collected);
         if (h->reduces && out.count > 0)
             copy(column(s, next_page, place), ptk_values_at(h->input, out.begin), out.count);
         if (h->spreads && in.count > 0)
@@ -198,7 +199,7 @@ static ptk_status reduce_in_place(ptk_sharing *s, ptk_pace *pace)
 {
     const ptk_share *h = &s->share;
     const int me = s->board->place;
-    const ptk_span part = part_of(s, me);
+    const ptk_range part = part_of(s, me);
     const int64_t stop = ptk_min(part.count, s->position + STEP_BYTES / (int64_t)ptk_type_size(h->input.type));
     (void)pace;
     for (int64_t count; s->position < stop; s->position += count) {
@@ -219,7 +220,7 @@ static ptk_status collect_in_place(ptk_sharing *s, ptk_pace *pace)
     (void)pace;
     for (int turn = 0; turn < s->board->size; turn++) {
         const int place = (s->board->place + turn) % s->board->size; /* so that not all read from one rank at once */
-        const ptk_span part = part_of(s, place);
+        const ptk_range part = part_of(s, place);
         const ptk_values theirs = {s->inputs[place], h->input.type};
         const int64_t index = part.begin + s->position, count = ptk_min(step, part.count - s->position);
         if (count > 0)

@@ -22,25 +22,25 @@ static int member_at(const cube *c, int corner)
     return corner < c->surplus ? 2 * corner : corner + c->surplus;
 }
 
-static void fold(ptk_crew *crew, const cube *c, ptk_content content, ptk_span span)
+static void fold(ptk_crew *crew, const cube *c, ptk_content content, ptk_range range)
 {
     if (c->is_folded)
-        ptk_crew_send(crew, crew->me - 1, content, span);
+        ptk_crew_send(crew, crew->me - 1, content, range);
     if (c->stands_in) {
-        ptk_crew_receive(crew, crew->me + 1, content, span);
+        ptk_crew_receive(crew, crew->me + 1, content, range);
         crew->is_fresh = false;
     }
 }
 
-static void unfold(ptk_crew *crew, const cube *c, ptk_span span)
+static void unfold(ptk_crew *crew, const cube *c, ptk_range range)
 {
     if (c->is_folded)
-        ptk_crew_receive(crew, crew->me - 1, PTK_FINAL, span);
+        ptk_crew_receive(crew, crew->me - 1, PTK_FINAL, range);
     if (c->stands_in)
-        ptk_crew_send(crew, crew->me + 1, PTK_FINAL, span);
+        ptk_crew_send(crew, crew->me + 1, PTK_FINAL, range);
 }
 
-static ptk_span folded_part(const ptk_crew *crew)
+static ptk_range folded_part(const ptk_crew *crew)
 {
     return ptk_parts(&crew->cuts, crew->me | 1, (crew->me | 1) + 1);
 }
@@ -57,13 +57,13 @@ static void scatter_folded_part(ptk_crew *crew)
     unfold(crew, &c, folded_part(crew));
 }
 
-static ptk_span reduce_whole(ptk_crew *crew)
+static ptk_range reduce_whole(ptk_crew *crew)
 {
     const cube c = find_corner(crew);
-    const ptk_span whole = crew->cuts.whole;
+    const ptk_range whole = crew->cuts.whole;
     fold(crew, &c, PTK_PARTIAL, whole);
     if (c.is_folded)
-        return PTK_NO_SPAN;
+        return PTK_NO_RANGE;
     for (int bit = 1; bit < c.corners; bit *= 2) {
         ptk_crew_swap(crew, member_at(&c, c.corner ^ bit), PTK_PARTIAL, whole, whole);
         crew->is_fresh = false;
@@ -83,7 +83,7 @@ static int bit_of_level(const ptk_crew *crew, const cube *c, int level)
     return 1 << (crew->owns_in_order ? c->dimensions - 1 - level : level);
 }
 
-static ptk_span held_after(const ptk_crew *crew, const cube *c, int corner, int levels)
+static ptk_range held_after(const ptk_crew *crew, const cube *c, int corner, int levels)
 {
     int first = 0, count = c->corners;
     for (int level = 0; level < levels; level++) {
@@ -95,12 +95,12 @@ static ptk_span held_after(const ptk_crew *crew, const cube *c, int corner, int 
     return ptk_parts(&(ptk_cuts){crew->cuts.whole, crew->cuts.granule, c->corners}, first, first + count);
 }
 
-static ptk_span reduce_halves(ptk_crew *crew)
+static ptk_range reduce_halves(ptk_crew *crew)
 {
     const cube c = find_corner(crew);
     fold(crew, &c, PTK_PARTIAL, crew->cuts.whole);
     if (c.is_folded)
-        return PTK_NO_SPAN;
+        return PTK_NO_RANGE;
     for (int level = 0; level < c.dimensions; level++) {
         const int partner = c.corner ^ bit_of_level(crew, &c, level);
         ptk_crew_swap(crew, member_at(&c, partner), PTK_PARTIAL, held_after(crew, &c, partner, level + 1),

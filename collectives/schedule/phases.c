@@ -12,16 +12,16 @@ static int64_t cut_before(const ptk_cuts *cuts, int part)
     return ptk_min(before * cuts->granule, cuts->whole.count);
 }
 
-ptk_span ptk_parts(const ptk_cuts *cuts, int first, int end)
+ptk_range ptk_parts(const ptk_cuts *cuts, int first, int end)
 {
     const int64_t begin = cut_before(cuts, first);
-    return (ptk_span){cuts->whole.begin + begin, cut_before(cuts, end) - begin};
+    return (ptk_range){cuts->whole.begin + begin, cut_before(cuts, end) - begin};
 }
 
-ptk_flow ptk_crew_flow(const ptk_crew *crew, int member, ptk_content content, ptk_span span)
+ptk_flow ptk_crew_flow(const ptk_crew *crew, int member, ptk_content content, ptk_range range)
 {
     const int rank = crew->ranks ? crew->ranks[member] : (member + crew->root) % crew->size;
-    return (ptk_flow){span, rank, content, content == PTK_PARTIAL && crew->is_fresh};
+    return (ptk_flow){range, rank, content, content == PTK_PARTIAL && crew->is_fresh};
 }
 
 void ptk_add_round(ptk_schedule *schedule, ptk_flow send, ptk_flow receive)

@@ -6,7 +6,7 @@ static int behind(const ptk_crew *crew, int places)
     return (crew->me + crew->size - places) % crew->size;
 }
 
-static ptk_span part_behind(const ptk_crew *crew, int places)
+static ptk_range part_behind(const ptk_crew *crew, int places)
 {
     const int owner = behind(crew, places);
     return ptk_parts(&crew->cuts, owner, owner + 1);
@@ -21,7 +21,7 @@ static void pass_on(ptk_crew *crew, ptk_content content, int places, bool has_pa
 }
 
 /* A part starts at the member after its owner, and so ends with the owner. */
-static ptk_span reduce(ptk_crew *crew)
+static ptk_range reduce(ptk_crew *crew)
 {
     for (int places = 1; places < crew->size; places++)
         pass_on(crew, PTK_PARTIAL, places, places > 1);

@@ -12,7 +12,7 @@ static const ptk_phases *const PHASES[] = {
     [PTK_PIPELINED_TREE] = &ptk_pipelined_tree_phases,
 };
 
-static void seal(ptk_crew *crew, ptk_span from, ptk_span to)
+static void seal(ptk_crew *crew, ptk_range from, ptk_range to)
 {
     if (to.count > 0)
         ptk_crew_swap(crew, crew->me, PTK_PARTIAL, from, to);
@@ -20,7 +20,7 @@ static void seal(ptk_crew *crew, ptk_span from, ptk_span to)
 
 static void reduce_and_seal(ptk_crew *crew, const ptk_phases *phases)
 {
-    const ptk_span held = phases->reduce(crew);
+    const ptk_range held = phases->reduce(crew);
     seal(crew, held, held);
 }
 
@@ -46,8 +46,8 @@ static void spread_parts(ptk_crew *crew, const ptk_phases *phases)
 
 static void allgather(ptk_crew *crew, const ptk_phases *phases)
 {
-    const ptk_span own = ptk_parts(&crew->cuts, crew->me, crew->me + 1);
-    seal(crew, (ptk_span){0, own.count}, own);
+    const ptk_range own = ptk_parts(&crew->cuts, crew->me, crew->me + 1);
+    seal(crew, (ptk_range){0, own.count}, own);
     spread_parts(crew, phases);
 }
 
@@ -58,7 +58,7 @@ static void broadcast(ptk_crew *crew, ptk_algorithm algorithm)
     if (algorithm == PTK_TREE || algorithm == PTK_PIPELINED_TREE) {
         /* Empty messages climb first, or the root would not learn that a rank is missing or disagrees. */
         ptk_crew roll = *crew;
-        roll.cuts.whole = PTK_NO_SPAN;
+        roll.cuts.whole = PTK_NO_RANGE;
         ptk_tree_phases.gather(&roll);
         PHASES[algorithm]->spread(crew);
     } else {
@@ -80,14 +80,14 @@ static void alltoall(ptk_crew *crew, const ptk_pattern *pattern)
 {
     const int64_t *sent = pattern->input_counts, *received = pattern->output_counts;
     int to = crew->me, from = crew->me;
-    ptk_span out = {sum_before(sent, to), sent[to]}, in = {sum_before(received, from), received[from]};
+    ptk_range out = {sum_before(sent, to), sent[to]}, in = {sum_before(received, from), received[from]};
     seal(crew, out, in);
     for (int k = 1; k < crew->size; k++) {
         to = (to + 1) % crew->size;
-        out = (ptk_span){to == 0 ? 0 : out.begin + out.count, sent[to]};
+        out = (ptk_range){to == 0 ? 0 : out.begin + out.count, sent[to]};
         const int64_t end = from == 0 ? sum_before(received, crew->size) : in.begin;
         from = (from + crew->size - 1) % crew->size;
-        in = (ptk_span){end - received[from], received[from]};
+        in = (ptk_range){end - received[from], received[from]};
         ptk_add_round(crew->schedule, (ptk_flow){out, to, PTK_FINAL, true}, (ptk_flow){in, from, PTK_FINAL, false});
     }
 }
@@ -95,22 +95,22 @@ static void alltoall(ptk_crew *crew, const ptk_pattern *pattern)
 /* The ranks at one place of every node form a rail, which reduces that place's part over the network. */
 static void cross_nodes(const ptk_crew *node, const ptk_pattern *pattern, int own_node)
 {
-    const ptk_layout *layout = pattern->layout;
+    const ptk_topology *topology = pattern->topology;
     int *ranks;
-    if (PTK_ALLOCATE(ranks, layout->nodes) != PTK_OK) {
+    if (PTK_ALLOCATE(ranks, topology->nodes) != PTK_OK) {
         node->schedule->status = PTK_ERR_MEMORY;
         return;
     }
-    for (int n = 0; n < layout->nodes; n++)
-        ranks[n] = ptk_node_ranks(layout, n)[node->me];
-    const ptk_span part = ptk_parts(&node->cuts, node->me, node->me + 1);
+    for (int n = 0; n < topology->nodes; n++)
+        ranks[n] = ptk_node_ranks(topology, n)[node->me];
+    const ptk_range part = ptk_parts(&node->cuts, node->me, node->me + 1);
     ptk_crew rail = {.schedule = node->schedule,
                      .ranks = ranks,
-                     .cuts = {part, PTK_GRANULE, layout->nodes},
+                     .cuts = {part, PTK_GRANULE, topology->nodes},
                      .me = own_node,
-                     .size = layout->nodes,
+                     .size = topology->nodes,
                      .is_fresh = node->size == 1};
-    const ptk_pattern along_rail = {.layout = &(ptk_layout){.size = layout->nodes, .nodes = layout->nodes},
+    const ptk_pattern along_rail = {.topology = &(ptk_topology){.size = topology->nodes, .nodes = topology->nodes},
                                     .count = part.count,
                                     .element_bytes = pattern->element_bytes,
                                     .kind = PTK_ALLREDUCE};
@@ -120,13 +120,13 @@ static void cross_nodes(const ptk_crew *node, const ptk_pattern *pattern, int ow
 
 static void hierarchy(ptk_schedule *schedule, const ptk_pattern *pattern, int rank)
 {
-    const ptk_layout *layout = pattern->layout;
-    const int own_node = layout->node_of[rank];
+    const ptk_topology *topology = pattern->topology;
+    const int own_node = topology->node_of[rank];
     ptk_crew node = {.schedule = schedule,
-                     .ranks = ptk_node_ranks(layout, own_node),
+                     .ranks = ptk_node_ranks(topology, own_node),
                      .cuts = ptk_hierarchy_cuts(pattern),
-                     .me = layout->place_of[rank],
-                     .size = ptk_node_size(layout, own_node),
+                     .me = topology->place_of[rank],
+                     .size = ptk_node_size(topology, own_node),
                      .is_fresh = true};
     if (!pattern->omits_nodes)
         ptk_ring_phases.reduce(&node);
@@ -138,7 +138,7 @@ static void hierarchy(ptk_schedule *schedule, const ptk_pattern *pattern, int ra
 
 static ptk_crew whole_crew(ptk_schedule *schedule, const ptk_pattern *pattern, int rank)
 {
-    const int size = pattern->layout->size, root = pattern->kind == PTK_BROADCAST ? pattern->root : 0;
+    const int size = pattern->topology->size, root = pattern->kind == PTK_BROADCAST ? pattern->root : 0;
     const bool is_sharded = pattern->kind == PTK_REDUCE_SCATTER || pattern->kind == PTK_ALLGATHER;
     return (ptk_crew){.schedule = schedule,
                       .cuts = {{0, pattern->count * (is_sharded ? size : 1)}, is_sharded ? 1 : PTK_GRANULE, size},

@@ -1,12 +1,12 @@
 /* A collective as data: the rounds that one rank goes through. Nothing here moves a byte, so a simulator can follow the
  * same rounds as the engine.
  *
- * Spans index one vector, the larger of the operation's input and output. A rank's share of it starts in its input,
+ * Ranges index one vector, the larger of the operation's input and output. A rank's share of it starts in its input,
  * becomes partial sums, and is final once sealed. Every rank hears from all others, at first or second hand, before its
  * last round ends, and no round needs a send to be buffered. */
 #pragma once
 
-#include "collectives/schedule/layout.h"
+#include "collectives/schedule/topology.h"
 
 #include <partikern/comm.h>
 
@@ -25,35 +25,35 @@ typedef enum ptk_algorithm {
 
 extern const char *const ptk_algorithm_names[];
 
-typedef struct ptk_span {
+typedef struct ptk_range {
     int64_t begin, count;
-} ptk_span;
+} ptk_range;
 
-/* Cuts a span into nearly equal parts, at multiples of `granule` from its beginning. Later parts are empty. */
+/* Cuts a range into nearly equal parts, at multiples of `granule` from its beginning. Later parts are empty. */
 typedef struct ptk_cuts {
-    ptk_span whole;
+    ptk_range whole;
     int64_t granule;
     int parts;
 } ptk_cuts;
 
 /* Parts `first` to `end` - 1. */
-ptk_span ptk_parts(const ptk_cuts *cuts, int first, int end);
+ptk_range ptk_parts(const ptk_cuts *cuts, int first, int end);
 
 typedef enum ptk_content {
-    PTK_NOTHING, /* no message; an empty span is still one */
+    PTK_NOTHING, /* no message; an empty range is still one */
     PTK_PARTIAL, /* the receiver combines it with its own, and the lower rank's is the first operand */
     PTK_FINAL,   /* the receiver keeps it */
 } ptk_content;
 
 typedef struct ptk_flow {
-    ptk_span span;
+    ptk_range range;
     int peer;
     ptk_content content;
     bool from_input; /* what is sent, or combined with what arrives, still lies in the input */
 } ptk_flow;
 
-/* The two flows go on together, and end before the next round. Their spans are apart, or equal if both are partial.
- * A rank that is its own peer seals: it makes the span that it sends final, as the span that it receives. */
+/* The two flows go on together, and end before the next round. Their ranges are apart, or equal if both are partial.
+ * A rank that is its own peer seals: it makes the range that it sends final, as the range that it receives. */
 typedef struct ptk_round {
     ptk_flow send, receive;
 } ptk_round;
@@ -66,7 +66,7 @@ typedef struct ptk_schedule {
 } ptk_schedule;
 
 typedef struct ptk_pattern {
-    const ptk_layout *layout;
+    const ptk_topology *topology;
     const int64_t *input_counts, *output_counts;
     int64_t count; /* as in ptk_operation */
     size_t element_bytes;

@@ -15,7 +15,7 @@ static int subtree_width(const ptk_crew *crew, int member)
     return width;
 }
 
-static ptk_span span_on_edge(const ptk_crew *crew, int child, bool is_whole)
+static ptk_range range_on_edge(const ptk_crew *crew, int child, bool is_whole)
 {
     return is_whole ? crew->cuts.whole : ptk_parts(&crew->cuts, child, child + subtree_width(crew, child));
 }
@@ -24,29 +24,29 @@ static void climb(ptk_crew *crew, ptk_content content, bool is_whole)
 {
     const int me = crew->me, width = subtree_width(crew, me);
     for (int step = 1; step < width && me + step < crew->size; step *= 2) {
-        ptk_crew_receive(crew, me + step, content, span_on_edge(crew, me + step, is_whole));
+        ptk_crew_receive(crew, me + step, content, range_on_edge(crew, me + step, is_whole));
         crew->is_fresh = false;
     }
     if (me > 0)
-        ptk_crew_send(crew, me - width, content, span_on_edge(crew, me, is_whole));
+        ptk_crew_send(crew, me - width, content, range_on_edge(crew, me, is_whole));
 }
 
 static void descend(ptk_crew *crew, bool is_whole)
 {
     const int me = crew->me, width = subtree_width(crew, me);
     if (me > 0)
-        ptk_crew_receive(crew, me - width, PTK_FINAL, span_on_edge(crew, me, is_whole));
+        ptk_crew_receive(crew, me - width, PTK_FINAL, range_on_edge(crew, me, is_whole));
     for (int step = width / 2; step > 0; step /= 2)
         if (me + step < crew->size)
-            ptk_crew_send(crew, me + step, PTK_FINAL, span_on_edge(crew, me + step, is_whole));
+            ptk_crew_send(crew, me + step, PTK_FINAL, range_on_edge(crew, me + step, is_whole));
 }
 
-static ptk_span held(const ptk_crew *crew)
+static ptk_range held(const ptk_crew *crew)
 {
-    return crew->me == 0 ? crew->cuts.whole : PTK_NO_SPAN;
+    return crew->me == 0 ? crew->cuts.whole : PTK_NO_RANGE;
 }
 
-static ptk_span reduce(ptk_crew *crew)
+static ptk_range reduce(ptk_crew *crew)
 {
     climb(crew, PTK_PARTIAL, true);
     return held(crew);
@@ -78,12 +78,12 @@ static int end_of_children(const ptk_crew *crew)
     return (int)ptk_min(2 * crew->me + 3, crew->size);
 }
 
-static ptk_span reduce_segments(ptk_crew *crew)
+static ptk_range reduce_segments(ptk_crew *crew)
 {
     const ptk_cuts segments = cut_segments(crew);
     const bool was_fresh = crew->is_fresh;
     for (int s = 0; s < segments.parts; s++) {
-        const ptk_span segment = ptk_parts(&segments, s, s + 1);
+        const ptk_range segment = ptk_parts(&segments, s, s + 1);
         crew->is_fresh = was_fresh;
         for (int child = 2 * crew->me + 1; child < end_of_children(crew); child++) {
             ptk_crew_receive(crew, child, PTK_PARTIAL, segment);
@@ -99,7 +99,7 @@ static void spread_segments(ptk_crew *crew)
 {
     const ptk_cuts segments = cut_segments(crew);
     for (int s = 0; s < segments.parts; s++) {
-        const ptk_span segment = ptk_parts(&segments, s, s + 1);
+        const ptk_range segment = ptk_parts(&segments, s, s + 1);
         if (crew->me > 0)
             ptk_crew_receive(crew, (crew->me - 1) / 2, PTK_FINAL, segment);
         for (int child = 2 * crew->me + 1; child < end_of_children(crew); child++)

@@ -19,7 +19,8 @@ static inline bool ptk_link_note_outcome(ptk_link *link, const ptk_transfer *tra
     link->pending--;
     if (transfer->outcome == PTK_DELIVERED) {
         link->counters->messages_sent += transfer->is_send;
-        *(transfer->is_send ? &link->counters->bytes_sent : &link->counters->bytes_received) += (int64_t)transfer->bytes;
+        *(transfer->is_send ? &link->counters->bytes_sent : &link->counters->bytes_received) +=
+            (int64_t)transfer->bytes;
     }
     return true;
 }

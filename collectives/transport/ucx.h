@@ -17,5 +17,5 @@ ptk_status ptk_ucx_open(int rank, int size, ptk_variables *variables, ptk_transp
 /* What the other ranks need to connect to this one. It lasts as long as the transport. */
 const void *ptk_ucx_address(const ptk_transport *transport, size_t *bytes);
 /* Each card has that at `offset`, a multiple of 8. Both must outlive the transport. No connection is made yet. */
-void ptk_ucx_meet(ptk_transport *transport, const ptk_cards *cards, size_t offset, const ptk_layout *layout,
+void ptk_ucx_meet(ptk_transport *transport, const ptk_cards *cards, size_t offset, const ptk_topology *topology,
                   bool shares_memory);

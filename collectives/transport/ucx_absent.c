@@ -14,8 +14,8 @@ const void *ptk_ucx_address(const ptk_transport *transport, size_t *bytes)
     return transport;
 }
 
-void ptk_ucx_meet(ptk_transport *transport, const ptk_cards *cards, size_t offset, const ptk_layout *layout,
+void ptk_ucx_meet(ptk_transport *transport, const ptk_cards *cards, size_t offset, const ptk_topology *topology,
                   bool shares_memory)
 {
-    (void)transport, (void)cards, (void)offset, (void)layout, (void)shares_memory;
+    (void)transport, (void)cards, (void)offset, (void)topology, (void)shares_memory;
 }

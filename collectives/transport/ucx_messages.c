@@ -21,7 +21,8 @@ void *ptk_ucx_send(ptk_ucx *self, int rank, const void *data, size_t bytes, ucp_
     ucp_ep_h endpoint;
     const ucs_status_t status = ptk_ucx_endpoint(self, rank, &endpoint);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): UCX's way to give an error
-    return status == UCS_OK ? ptk_ucp.ucp_tag_send_nbx(endpoint, data, bytes, tag, &parameters) : UCS_STATUS_PTR(status);
+    return status == UCS_OK ? ptk_ucp.ucp_tag_send_nbx(endpoint, data, bytes, tag, &parameters)
+                            : UCS_STATUS_PTR(status);
 }
 
 void *ptk_ucx_receive(ptk_ucx *self, void *data, size_t bytes, ucp_tag_t tag, ucp_tag_t mask, bool on_device)
@@ -46,8 +47,8 @@ ucs_status_t ptk_ucx_test(void **request, ucp_tag_recv_info_t *received)
 static ucp_tag_t tag_of(const ptk_transfer *transfer)
 {
     const int sender = transfer->is_send ? transfer->group->rank : transfer->peer;
-    const ucp_tag_t origin =
-        PTK_TAG_SENDER(sender == PTK_ANY_RANK ? 0 : sender) | (ucp_tag_t)transfer->group->context << TAG_BITS;
+    const ucp_tag_t origin = PTK_TAG_SENDER(sender == PTK_ANY_RANK ? 0 : sender) | (ucp_tag_t)transfer->group->context
+                                                                                       << TAG_BITS;
     if (transfer->channel == PTK_CHANNEL_COLLECTIVE)
         return PTK_TAG_CHANNEL(transfer->channel) | ptk_mix(transfer->tag, origin) % PTK_TAG_IS_OFFER;
     return PTK_TAG_CHANNEL(transfer->channel) | origin | transfer->tag;

@@ -73,7 +73,7 @@ bool ptk_rendezvous_suits(ptk_ucx *self, const ptk_transfer *send)
         send->on_device || !self->shares_memory)
         return false;
     const int rank = send->group->members[send->peer];
-    return rank != self->rank && self->layout->node_of[rank] == self->layout->node_of[self->rank] &&
+    return rank != self->rank && self->topology->node_of[rank] == self->topology->node_of[self->rank] &&
            !ptk_ucx_card_of(self, rank)->moves_device_memory && may_reach(self, rank);
 }
 
@@ -137,7 +137,8 @@ static ptk_outcome copy_some(ptk_ucx *self, ptk_transfer *transfer, rendezvous *
     if (bytes > 0 && !((!writes || is_open_to_us(self, r->partner)) &&
                        move_bytes(self, r->partner, (char *)transfer->data + r->next, theirs, bytes, writes) &&
                        (writes || is_open_to_us(self, r->partner)))) {
-        ptk_set_message("cannot copy a message between two processes: %s", errno ? strerror(errno) : "it was cut short");
+        ptk_set_message("cannot copy a message between two processes: %s",
+                        errno ? strerror(errno) : "it was cut short");
         return PTK_BROKEN;
     }
     r->next += bytes;

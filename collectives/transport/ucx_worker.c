@@ -136,7 +136,8 @@ static ucs_status_t open_worker(ptk_ucx *self)
         status = ptk_ucp.ucp_worker_create(self->context, &parameters, &self->worker);
     if (status == UCS_OK)
         status = ptk_ucp.ucp_worker_get_efd(self->worker, &self->base.descriptor);
-    self->base.moves_device_memory = context.memory_types & (UCS_BIT(UCS_MEMORY_TYPE_CUDA) | UCS_BIT(UCS_MEMORY_TYPE_ROCM));
+    self->base.moves_device_memory =
+        context.memory_types & (UCS_BIT(UCS_MEMORY_TYPE_CUDA) | UCS_BIT(UCS_MEMORY_TYPE_ROCM));
     return status;
 }
 
@@ -151,7 +152,8 @@ static ptk_status write_card(ptk_ucx *self)
     self->own_card_bytes = sizeof *self->own_card + bytes;
     self->own_card = ptk_allocate(1, self->own_card_bytes);
     if (self->own_card) {
-        *self->own_card = (ptk_ucx_card){self->token, (uintptr_t)&self->token, getpid(), self->base.moves_device_memory};
+        *self->own_card =
+            (ptk_ucx_card){self->token, (uintptr_t)&self->token, getpid(), self->base.moves_device_memory};
         memcpy(self->own_card + 1, address, bytes);
     }
     ptk_ucp.ucp_worker_release_address(self->worker, address);
@@ -205,13 +207,13 @@ const void *ptk_ucx_address(const ptk_transport *transport, size_t *bytes)
     return self->own_card;
 }
 
-void ptk_ucx_meet(ptk_transport *transport, const ptk_cards *cards, size_t offset, const ptk_layout *layout,
+void ptk_ucx_meet(ptk_transport *transport, const ptk_cards *cards, size_t offset, const ptk_topology *topology,
                   bool shares_memory)
 {
     ptk_ucx *self = (ptk_ucx *)transport;
     self->cards = cards->data + offset;
     self->card_stride = cards->stride;
-    self->layout = layout;
+    self->topology = topology;
     self->shares_memory = shares_memory;
 }
 
@@ -272,7 +274,8 @@ static bool disconnect(ptk_ucx *self, double deadline)
     return true;
 }
 
-/* UCX cannot safely destroy a worker whose requests still wait for a lost peer, so that is left to the process's end. */
+/* UCX cannot safely destroy a worker whose requests still wait for a lost peer, so that is left to the process's end.
+ */
 void ptk_ucx_close(ptk_transport *transport, bool failed, double seconds)
 {
     static _Atomic(ptk_ucx *) abandoned;

@@ -66,7 +66,7 @@ typedef struct ptk_ucx {
     size_t own_card_bytes;
     const char *cards;
     size_t card_stride;
-    const ptk_layout *layout;
+    const ptk_topology *topology;
     struct ptk_ucx *next_abandoned;
     _Atomic uint64_t token; /* other processes read it */
     uint32_t offers;

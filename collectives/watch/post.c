@@ -12,8 +12,12 @@ typedef struct ptk_letter {
 
 static void start(ptk_post *post, ptk_transfer *transfer, int peer, ptk_note *note, size_t bytes, bool is_send)
 {
-    *transfer = (ptk_transfer){
-        .group = post->job, .data = note, .bytes = bytes, .peer = peer, .channel = PTK_CHANNEL_CONTROL, .is_send = is_send};
+    *transfer = (ptk_transfer){.group = post->job,
+                               .data = note,
+                               .bytes = bytes,
+                               .peer = peer,
+                               .channel = PTK_CHANNEL_CONTROL,
+                               .is_send = is_send};
     post->transport->calls->start(post->transport, transfer);
 }
 

@@ -14,8 +14,8 @@ static int name_ranks(const ptk_roll *roll, accusation applies, const void *deta
     *names = 0;
     for (int rank = 0; rank < roll->size; rank++)
         if (applies(roll, rank, detail) && count++ < MAX_NAMED)
-            snprintf(names + strlen(names), NAMES_SIZE - strlen(names), "%srank %d (on %s)", *names ? " and " : "", rank,
-                     roll->hosts + (size_t)rank * roll->host_stride);
+            snprintf(names + strlen(names), NAMES_SIZE - strlen(names), "%srank %d (on %s)", *names ? " and " : "",
+                     rank, roll->hosts + (size_t)rank * roll->host_stride);
     if (count > MAX_NAMED)
         snprintf(names + strlen(names), NAMES_SIZE - strlen(names), " and %d more", count - MAX_NAMED);
     return count;
@@ -99,8 +99,9 @@ void ptk_find_culprits(const ptk_roll *roll, double timeout, const char *breakag
 {
     char names[NAMES_SIZE];
     if (name_ranks(roll, is_silent_and_awaited, NULL, names) || name_ranks(roll, is_silent, NULL, names))
-        snprintf(cause, PTK_CAUSE_SIZE, "no answer from %s, which has died, ended or been stopped, or is cut off%s%.300s",
-                 names, *breakage ? ". " : "", breakage);
+        snprintf(cause, PTK_CAUSE_SIZE,
+                 "no answer from %s, which has died, ended or been stopped, or is cut off%s%.300s", names,
+                 *breakage ? ". " : "", breakage);
     else if (*breakage && name_ranks(roll, is_awaited_by_caller, NULL, names))
         snprintf(cause, PTK_CAUSE_SIZE, "a transfer with %s broke. %.300s", names, breakage);
     else if (name_ranks(roll, is_absent, &(bool){false}, names))

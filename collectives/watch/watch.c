@@ -142,7 +142,8 @@ static void call_roll(ptk_world *world, const ptk_request *request, bool is_last
     ptk_watch *w = &world->watch;
     const ptk_group *group = request->comm->group;
     const bool has_one_peer = !request->sequence && request->operation.peer != PTK_ANY_RANK;
-    const bool is_own_peer = !request->sequence && (has_one_peer ? request->operation.peer == group->rank : group->size == 1);
+    const bool is_own_peer =
+        !request->sequence && (has_one_peer ? request->operation.peer == group->rank : group->size == 1);
     w->subject = request;
     w->subject_since = request->stall.since;
     w->is_last_call = is_last;
@@ -165,7 +166,8 @@ static void answer(ptk_world *world, const ptk_note *call, double now)
     reply.answer = whereabouts(world, call->context, call->sequence, now);
     ptk_post_send(&world->watch.post, call->sender, &reply);
     const ptk_comm *comm;
-    ptk_request *current = reply.answer.whereabouts == PTK_PRESENT ? find_collective(world, call->context, &comm) : NULL;
+    ptk_request *current =
+        reply.answer.whereabouts == PTK_PRESENT ? find_collective(world, call->context, &comm) : NULL;
     if (current && current->stall.since) {
         current->stall.is_being_handled |= call->kind == PTK_LAST_ROLL_CALL;
         current->stall.interval = fmax(current->stall.interval, 2 * (now - current->stall.since));
@@ -218,7 +220,8 @@ static void judge(ptk_world *world, double now)
 {
     ptk_watch *w = &world->watch;
     const bool is_due = is_verdict_due(w, now), is_last_chance = is_due && w->is_last_call;
-    if (w->subject->sequence && (is_due || !w->unanswered) && ptk_find_disagreement(&w->roll, is_last_chance, w->cause)) {
+    if (w->subject->sequence && (is_due || !w->unanswered) &&
+        ptk_find_disagreement(&w->roll, is_last_chance, w->cause)) {
         raise_alarm(world, PTK_ERR_PEER, now);
     } else if (is_last_chance) {
         ptk_find_culprits(&w->roll, w->subject->timeout, w->breakage, w->cause);

@@ -3,4 +3,4 @@
 
 #include "collectives/provider.h"
 
-ptk_status ptk_alone_open(ptk_transport **out);
+ptk_status ptk_loopback_open(ptk_transport **out);

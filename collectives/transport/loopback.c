@@ -1,4 +1,4 @@
-#include "collectives/transport/alone.h"
+#include "collectives/transport/loopback.h"
 
 #include "base/memory.h"
 
@@ -15,10 +15,10 @@ typedef struct unmatched {
     char data[];
 } unmatched;
 
-typedef struct alone {
+typedef struct loopback {
     ptk_transport base;
     unmatched *oldest;
-} alone;
+} loopback;
 
 static bool matches(const unmatched *u, const ptk_transfer *transfer)
 {
@@ -48,8 +48,8 @@ static ptk_outcome keep(unmatched **end, ptk_transfer *transfer)
     unmatched *u = *end = ptk_allocate(1, sizeof *u + bytes);
     if (!u)
         return PTK_BROKEN;
-    *u = (unmatched){NULL, transfer->is_send ? NULL : transfer, transfer->tag, bytes, transfer->group->context,
-                     transfer->channel};
+    *u = (unmatched){
+        NULL, transfer->is_send ? NULL : transfer, transfer->tag, bytes, transfer->group->context, transfer->channel};
     if (bytes > 0)
         memcpy(u->data, transfer->data, bytes);
     return transfer->is_send ? PTK_DELIVERED : PTK_PENDING;
@@ -57,7 +57,7 @@ static ptk_outcome keep(unmatched **end, ptk_transfer *transfer)
 
 static unmatched **find(ptk_transport *self, const ptk_transfer *transfer)
 {
-    unmatched **place = &((alone *)self)->oldest;
+    unmatched **place = &((loopback *)self)->oldest;
     while (*place && !matches(*place, transfer))
         place = &(*place)->next;
     return place;
@@ -95,7 +95,7 @@ static void test(ptk_transport *self, ptk_transfer *transfer)
 
 static void cancel(ptk_transport *self, ptk_transfer *transfer)
 {
-    for (unmatched **place = &((alone *)self)->oldest; *place; place = &(*place)->next) {
+    for (unmatched **place = &((loopback *)self)->oldest; *place; place = &(*place)->next) {
         if ((*place)->receive == transfer) {
             remove_from_list(place);
             transfer->native = self;
@@ -117,19 +117,19 @@ static ptk_status describe(ptk_transport *self, int rank, char text[PTK_VALUE_SI
     return PTK_OK;
 }
 
-static void close_alone(ptk_transport *self, bool failed, double seconds)
+static void close_loopback(ptk_transport *self, bool failed, double seconds)
 {
     (void)failed, (void)seconds;
-    for (alone *a = (alone *)self; a->oldest;)
+    for (loopback *a = (loopback *)self; a->oldest;)
         remove_from_list(&a->oldest);
     free(self);
 }
 
-ptk_status ptk_alone_open(ptk_transport **out)
+ptk_status ptk_loopback_open(ptk_transport **out)
 {
     static const ptk_transport_calls CALLS = {
-        .start = start, .test = test, .cancel = cancel, .arm = arm, .describe = describe, .close = close_alone};
-    alone *self;
+        .start = start, .test = test, .cancel = cancel, .arm = arm, .describe = describe, .close = close_loopback};
+    loopback *self;
     PTK_TRY(PTK_ALLOCATE(self, 1));
     self->base = (ptk_transport){.calls = &CALLS, .name = "none", .descriptor = -1};
     *out = &self->base;
