@@ -108,20 +108,21 @@ static ptk_status find_reach(const ptk_ucx *self, ptk_ucx_reach *reach)
 }
 
 /* Without error handling UCX aborts when a peer fails. With it, UCX drops shared memory unless told otherwise. */
-static ucs_status_t open_context(ptk_ucx *self)
+static ptk_status open_context(ptk_ucx *self, bool expects_shared_memory, ptk_ucx_reach *reach)
 {
-    ucp_config_t *config;
-    ucs_status_t status = ptk_ucp.ucp_config_read(NULL, NULL, &config);
-    if (status != UCS_OK)
-        return status;
-    status = ptk_ucp.ucp_config_modify(config, "ERROR_HANDLING", "y");
     const ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
                                      .features = UCP_FEATURE_TAG | UCP_FEATURE_WAKEUP,
                                      .estimated_num_eps = (size_t)self->size};
+    ucp_config_t *config;
+    ucs_status_t status = ptk_ucp.ucp_config_read(NULL, NULL, &config);
+    if (status != UCS_OK)
+        return ptk_ucx_fail("read its settings", status);
+    if (expects_shared_memory)
+        status = ptk_ucp.ucp_config_modify(config, "MM_ERROR_HANDLING", "y");
     if (status == UCS_OK)
         status = ptk_ucp.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &parameters, config, &self->context);
     ptk_ucp.ucp_config_release(config);
-    return status;
+    return status == UCS_OK ? find_reach(self, reach) : ptk_ucx_fail("start", status);
 }
 
 static ucs_status_t open_worker(ptk_ucx *self)
@@ -129,9 +130,7 @@ static ucs_status_t open_worker(ptk_ucx *self)
     const ucp_worker_params_t parameters = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                             .thread_mode = UCS_THREAD_MODE_SERIALIZED};
     ucp_context_attr_t context = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
-    ucs_status_t status = open_context(self);
-    if (status == UCS_OK)
-        status = ptk_ucp.ucp_context_query(self->context, &context);
+    ucs_status_t status = ptk_ucp.ucp_context_query(self->context, &context);
     if (status == UCS_OK)
         status = ptk_ucp.ucp_worker_create(self->context, &parameters, &self->worker);
     if (status == UCS_OK)
@@ -163,12 +162,18 @@ static ptk_status write_card(ptk_ucx *self)
 static ptk_status start_up(ptk_ucx *self, ptk_ucx_reach *reach)
 {
     PTK_TRY(PTK_ALLOCATE(self->peers, self->size));
+    PTK_TRY(open_context(self, true, reach));
+    /* A worker would print a warning about the setting that it has no use for. */
+    if (!reach->shared_memory) {
+        ptk_ucp.ucp_cleanup(self->context);
+        self->context = NULL;
+        PTK_TRY(open_context(self, false, reach));
+    }
     const ucs_status_t status = open_worker(self);
     if (status != UCS_OK)
         return ptk_ucx_fail("start", status);
     snprintf(self->base.name, sizeof self->base.name, "UCX %s", ptk_ucp.ucp_get_version_string());
-    PTK_TRY(write_card(self));
-    return find_reach(self, reach);
+    return write_card(self);
 }
 
 static void release(ptk_ucx *self)
