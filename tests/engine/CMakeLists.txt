@@ -1,0 +1,1 @@
+ptk_add_test(verdict USES ptk_collectives)
