@@ -19,5 +19,5 @@ ptk_environment ptk_read_environment(void);
 bool ptk_environment_number(const char *name, int *out);
 
 /* The process has one PMI socket, which our client and an MPI of the MPICH family would both use. */
-typedef enum ptk_pmi_socket_state { PTK_PMI_UNUSED, PTK_PMI_OPEN, PTK_PMI_BROKEN, PTK_PMI_ENDED } ptk_pmi_socket_state;
+typedef enum ptk_pmi_socket_state { PTK_PMI_UNUSED, PTK_PMI_OPEN, PTK_PMI_BROKEN } ptk_pmi_socket_state;
 extern _Atomic ptk_pmi_socket_state ptk_pmi_socket;

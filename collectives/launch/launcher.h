@@ -17,7 +17,8 @@ struct ptk_launcher {
     int rank, size;
     /* Called once, and its size may differ between ranks. It is the only fence, and waits for `seconds` at most. */
     ptk_status (*exchange)(ptk_launcher *self, const void *mine, size_t bytes, double seconds, ptk_cards *all);
-    /* Waits for `seconds` at most, and after a failure for no other rank. */
+    /* Waits for `seconds` at most, and after a failure for no other rank. PMIx and PMI-1 do that as the process exits.
+     */
     void (*close)(ptk_launcher *self, bool failed, double seconds);
 };
 

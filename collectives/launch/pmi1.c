@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "collectives/launch/cards.h"
 #include "collectives/launch/environment.h"
+#include "collectives/launch/membership.h"
 #include "collectives/launch/pmi1_wire.h"
 #include "collectives/mpi/provider.h"
 
@@ -21,7 +22,8 @@ static const char digits[] = "0123456789abcdef";
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     ptk_pmi1_wire wire;
-    int value_length, users;
+    ptk_membership membership;
+    int value_length;
     int round; /* a key can be put only once */
     char store[STORE_NAME_SIZE];
 } client;
@@ -30,8 +32,8 @@ static ptk_status check_socket(void)
 {
     if (ptk_pmi_socket == PTK_PMI_BROKEN)
         return ptk_fail(PTK_ERR_PEER, "PMI-1: an earlier start-up of this process failed. Start the job again");
-    if (ptk_pmi_socket == PTK_PMI_ENDED || ptk_mpi_stage_now() != PTK_MPI_UNSTARTED)
-        return ptk_fail(PTK_ERR_UNSUPPORTED, "PMI-1: this process has left its launcher, and cannot join twice. Keep "
+    if (ptk_mpi_stage_now() != PTK_MPI_UNSTARTED)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "PMI-1: MPI has taken over the connection to the launcher. Keep "
                                              "the first communicator until the last one has been created");
     return PTK_OK;
 }
@@ -115,19 +117,25 @@ static ptk_status exchange(ptk_launcher *self, const void *mine, size_t bytes, d
     return status;
 }
 
-/* After a failure the socket stays as it is. Hydra ends a job when a task exits without finalising, which rids it of a
- * rank that is stuck; but it does so when the socket closes, and the program has yet to print the error.
- * An MPI that has started since has taken the socket over, and finalises for both. */
+/* The socket stays open: Hydra ends a failed job as it closes, and the program has yet to print the error. */
 static void close_pmi1(ptk_launcher *self, bool failed, double seconds)
 {
     pthread_mutex_lock(&lock);
-    if (--client.users == 0 && !failed && ptk_pmi_socket == PTK_PMI_OPEN && ptk_mpi_stage_now() == PTK_MPI_UNSTARTED) {
-        ptk_pmi1_allow(&client.wire, seconds);
-        ptk_pmi1_ask(&client.wire, "finalize_ack", "cmd=finalize");
-        ptk_pmi_socket = PTK_PMI_ENDED;
-    }
+    ptk_membership_close(&client.membership, failed, seconds);
     pthread_mutex_unlock(&lock);
     free(self);
+}
+
+/* An MPI that has started since has taken the socket over, and finalises for both. */
+static void leave(void)
+{
+    if (pthread_mutex_trylock(&lock) != 0)
+        return;
+    if (ptk_may_leave(&client.membership) && check_socket() == PTK_OK) {
+        ptk_pmi1_allow(&client.wire, client.membership.seconds);
+        ptk_pmi1_ask(&client.wire, "finalize_ack", "cmd=finalize");
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 static ptk_status greet(void)
@@ -157,8 +165,9 @@ static ptk_status join(double seconds)
         const ptk_status status = greet();
         ptk_pmi_socket = status == PTK_OK ? PTK_PMI_OPEN : PTK_PMI_BROKEN;
         PTK_TRY(status);
+        atexit(leave);
     }
-    client.users++;
+    ptk_membership_open(&client.membership);
     return PTK_OK;
 }
 

@@ -6,7 +6,9 @@
 #include "base/memory.h"
 #include "collectives/launch/cards.h"
 #include "collectives/launch/guard.h"
+#include "collectives/launch/membership.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -17,7 +19,8 @@
 #include <pmix.h>
 
 #define FUNCTIONS(X) \
-    X(PMIx_Init) X(PMIx_Finalize) X(PMIx_Put) X(PMIx_Commit) X(PMIx_Fence) X(PMIx_Get) X(PMIx_Error_string)
+    X(PMIx_Init)     \
+    X(PMIx_Initialized) X(PMIx_Finalize) X(PMIx_Put) X(PMIx_Commit) X(PMIx_Fence) X(PMIx_Get) X(PMIx_Error_string)
 
 static struct {
     FUNCTIONS(PTK_FUNCTION_MEMBER)
@@ -26,15 +29,16 @@ static struct {
 /* Calls that were given up may still use it, so after a failure of PMIx it stays as it is. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-    ptk_guard *guard; /* set while PMIx is initialised */
+    ptk_membership membership;
     ptk_cards mine;
     size_t bytes;
     pmix_proc_t self;
-    int size, users;
-    int round; /* servers keep the values of earlier exchanges */
+    int size;
+    int references; /* calls of PMIx_Init to undo */
+    int round;      /* servers keep the values of earlier exchanges */
     atomic_int sought;
     pmix_key_t key;
-    bool is_loaded, is_broken;
+    bool is_loaded, is_connected, is_broken;
 } client;
 
 ptk_status ptk_pmix_load(void)
@@ -46,6 +50,16 @@ ptk_status ptk_pmix_load(void)
         client.is_loaded ? PTK_OK : ptk_load_library((const char *[]){"libpmix.so.2", NULL}, symbols);
     client.is_loaded = status == PTK_OK;
     pthread_mutex_unlock(&lock);
+    return status;
+}
+
+/* Each call has a thread of its own, so one that is stuck holds up no other. */
+static ptk_status run(const char *what, ptk_status (*call)(void *), ptk_cards *cards, double seconds)
+{
+    ptk_guard *guard;
+    PTK_TRY(ptk_guard_create(&guard));
+    const ptk_status status = ptk_guard_run(guard, what, call, cards, cards ? sizeof *cards : 0, seconds);
+    ptk_guard_destroy(guard);
     return status;
 }
 
@@ -87,6 +101,7 @@ static ptk_status initialise(void *unused)
                         "PMIX_RANK is set, but PMIx_Init failed with %s. Put the launcher's libpmix.so.2 in "
                         "LD_LIBRARY_PATH, or try `srun --mpi=pmi2` or PTK_PROVIDER=mpi",
                         pmix.PMIx_Error_string(result));
+    client.references++;
     pmix_value_t *value;
     PTK_TRY(get(PMIX_RANK_WILDCARD, (pmix_key_t){PMIX_JOB_SIZE}, &value));
     client.size = (int)value->data.uint32;
@@ -125,13 +140,11 @@ static void name_missing_rank(double seconds)
     char reason[PTK_MESSAGE_SIZE];
     snprintf(reason, sizeof reason, "%s", ptk_error_message());
     int missing = -1;
-    ptk_guard *seeker;
     client.sought = -1;
-    if (ptk_guard_create(&seeker) == PTK_OK && ptk_guard_run(seeker, "", get_cards, NULL, 0, seconds / 2) != PTK_OK) {
+    if (run("PMIx_Get", get_cards, NULL, seconds / 2) != PTK_OK) {
         missing = client.sought;
         nanosleep((struct timespec[]){ptk_timespec(seconds / 2)}, NULL);
     }
-    ptk_guard_destroy(seeker);
     if (missing >= 0 && missing == client.sought && missing != (int)client.self.rank)
         ptk_set_message("rank %d did not join: %s", missing, reason);
     else
@@ -145,7 +158,7 @@ static ptk_status swap_cards(const void *mine, size_t bytes, double seconds, ptk
     snprintf(client.key, sizeof client.key, "partikern.card.%d", ++client.round);
     client.bytes = bytes;
     PTK_TRY(ptk_cards_put(&client.mine, 1, 0, mine, bytes));
-    const ptk_status status = ptk_guard_run(client.guard, what, fence, NULL, 0, seconds - search_seconds);
+    const ptk_status status = run(what, fence, NULL, seconds - search_seconds);
     if (status == PTK_ERR_PEER) {
         if (ptk_seconds() >= deadline - search_seconds)
             (void)ptk_fail_late(what, seconds);
@@ -153,35 +166,38 @@ static ptk_status swap_cards(const void *mine, size_t bytes, double seconds, ptk
     }
     PTK_TRY(status);
     ptk_cards_clear(&client.mine);
-    return ptk_guard_run(client.guard, "PMIx_Get", get_cards, all, sizeof *all, deadline - ptk_seconds());
+    return run("PMIx_Get", get_cards, all, deadline - ptk_seconds());
+}
+
+static ptk_status finalise(void *unused)
+{
+    (void)unused;
+    for (; client.references > 0 && pmix.PMIx_Initialized(); client.references--)
+        pmix.PMIx_Finalize(NULL, 0);
+    return PTK_OK;
+}
+
+/* Not before exit, since servers lose fences when a task connects a second time. */
+static void leave(void)
+{
+    if (pthread_mutex_trylock(&lock) != 0)
+        return;
+    if (!client.is_broken && ptk_may_leave(&client.membership))
+        run("PMIx_Finalize", finalise, NULL, client.membership.seconds);
+    pthread_mutex_unlock(&lock);
 }
 
 static ptk_status connect_client(double seconds)
 {
     if (client.is_broken)
         return ptk_fail(PTK_ERR_PEER, "PMIx: an earlier start-up of this process failed. Start the job again");
-    if (client.guard)
+    if (client.is_connected)
         return PTK_OK;
-    PTK_TRY(ptk_guard_create(&client.guard));
-    const ptk_status status = ptk_guard_run(client.guard, "PMIx_Init", initialise, NULL, 0, seconds);
+    const ptk_status status = run("PMIx_Init", initialise, NULL, seconds);
     client.is_broken = status != PTK_OK;
-    return status;
-}
-
-static ptk_status finalise(void *unused)
-{
-    (void)unused;
-    return check("PMIx_Finalize", pmix.PMIx_Finalize(NULL, 0));
-}
-
-static ptk_status disconnect_client(double seconds)
-{
-    if (!client.guard || client.is_broken)
-        return PTK_OK;
-    const ptk_status status = ptk_guard_run(client.guard, "PMIx_Finalize", finalise, NULL, 0, seconds);
-    ptk_guard_destroy(client.guard);
-    client.guard = NULL;
-    client.is_broken = status != PTK_OK;
+    client.is_connected = status == PTK_OK;
+    if (client.is_connected)
+        atexit(leave);
     return status;
 }
 
@@ -198,20 +214,31 @@ static ptk_status exchange(ptk_launcher *self, const void *mine, size_t bytes, d
     return status;
 }
 
-/* A launcher ends the job when a task exits without finalising. After a failure that rids it of a stuck rank. */
 static void close_pmix(ptk_launcher *self, bool failed, double seconds)
 {
     pthread_mutex_lock(&lock);
-    if (--client.users == 0 && !failed)
-        disconnect_client(seconds);
+    ptk_membership_close(&client.membership, failed, seconds);
     pthread_mutex_unlock(&lock);
     free(self);
 }
 
-ptk_status ptk_pmix_give_way(double seconds)
+/* The record begins with a name of 8 bytes, and a pmix_proc_t that is still empty. */
+static ptk_status fill_record(char *record, double seconds)
+{
+    const pmix_proc_t empty = {.rank = PMIX_RANK_INVALID};
+    if (!record || memcmp(record + 8, &empty, sizeof empty) != 0)
+        return ptk_fail(PTK_ERR_UNSUPPORTED,
+                        "this Open MPI cannot start once PMIx has been used. Set PTK_PROVIDER=mpi, "
+                        "which starts MPI first");
+    PTK_TRY(run("PMIx_Init", initialise, NULL, seconds)); /* for MPI_Finalize to undo */
+    memcpy(record + 8, &client.self, sizeof client.self);
+    return PTK_OK;
+}
+
+ptk_status ptk_pmix_introduce(void *open_mpi, double seconds)
 {
     pthread_mutex_lock(&lock);
-    const ptk_status status = disconnect_client(seconds);
+    const ptk_status status = client.is_connected ? fill_record(dlsym(open_mpi, "opal_process_info"), seconds) : PTK_OK;
     pthread_mutex_unlock(&lock);
     return status;
 }
@@ -223,7 +250,7 @@ ptk_status ptk_pmix_open(double seconds, ptk_launcher **out)
     pthread_mutex_lock(&lock);
     const ptk_status status = connect_client(seconds);
     if (status == PTK_OK) {
-        client.users++;
+        ptk_membership_open(&client.membership);
         *self = (ptk_launcher){"PMIx", (int)client.self.rank, client.size, exchange, close_pmix};
         *out = self;
     } else {

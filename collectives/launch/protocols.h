@@ -11,5 +11,6 @@ ptk_status ptk_pmi1_open(double seconds, ptk_launcher **out);
 /* These exist only with PTK_HAS_PMIX. */
 ptk_status ptk_pmix_load(void);
 ptk_status ptk_pmix_open(double seconds, ptk_launcher **out);
-/* Finalises PMIx if we hold it, for an MPI that must be the first to initialise it. Open launchers stay valid. */
-ptk_status ptk_pmix_give_way(double seconds);
+/* Open MPI 5 skips PMIx_Init where it has been called, so never learns its own name, and aborts. If the call was ours,
+ * this writes the name where that library, from dlopen, keeps it; or fails if the place does not look as expected. */
+ptk_status ptk_pmix_introduce(void *open_mpi, double seconds);

@@ -56,11 +56,6 @@ static ptk_status start(double seconds)
         /* Else Open MPI 4 starts a daemon for a lone process, and aborts where it has none or finds no ssh. */
         if (ptk_mpi.open_mpi_release == 4 && !ptk_read_environment().is_launched)
             setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-#ifdef PTK_HAS_PMIX
-        /* Release 5 aborts if PMIx is initialised already. The PMIx of older ones may not start a second time. */
-        if (ptk_mpi.open_mpi_release == 5)
-            PTK_TRY(ptk_pmix_give_way(seconds));
-#endif
         session.world.is_ours = true;
         PTK_TRY(ptk_guard_run(session.guard, "MPI_Init_thread", initialise, NULL, 0, seconds));
     }
@@ -74,6 +69,10 @@ static ptk_status join(double seconds)
         return ptk_fail(PTK_ERR_PEER, "an earlier communicator of this process failed, and MPI cannot start twice. "
                                       "Start the job again");
     PTK_TRY(ptk_mpi_load());
+#ifdef PTK_HAS_PMIX
+    if (ptk_mpi.open_mpi_release == 5 && ptk_mpi_stage_now() == PTK_MPI_UNSTARTED)
+        PTK_TRY(ptk_pmix_introduce(ptk_mpi.loaded, seconds));
+#endif
     if (!session.guard) {
         PTK_TRY(ptk_guard_create(&session.guard));
         const ptk_status status = start(seconds);
