@@ -143,8 +143,22 @@ bool ptk_step_requests(ptk_world *world)
     return has_moved;
 }
 
+/* The caller may then free the buffers, and a GPU's driver would wait for ever for a kernel that has lost its peers. */
+static void stop_device_offload(const ptk_request *request)
+{
+    ptk_comm *comm = request->comm;
+    if (comm->device_offload && request->offload == comm->device_offload) {
+        comm->device_offload->close(comm->device_offload, true);
+        comm->device_offload = NULL;
+    }
+}
+
 void ptk_end_all_requests(ptk_world *world, ptk_status status)
 {
+    for (const ptk_request *request = world->running; request; request = request->next)
+        stop_device_offload(request);
+    if (world->device.is_device)
+        ptk_queue_sync(world->device.queue);
     for (ptk_request *request; (request = world->running);) {
         world->running = request->next;
         if (request->sequence)

@@ -202,8 +202,11 @@ static ptk_status step_offload(ptk_request *r, ptk_pace *pace)
     pace->needs_polling = true;
     if (r->stall.broken_since)
         return PTK_OK;
-    /* Its error may be a peer's death, and a roll call knows better than it whose. */
-    if (r->offload->test(r->offload, &pace->has_ended) != PTK_OK)
+    const ptk_status status = r->offload->test(r->offload, &pace->has_ended);
+    if (status == PTK_ERR_DEVICE)
+        return status;
+    /* Any other error may be a peer's death, and a roll call knows better than it whose. */
+    if (status != PTK_OK)
         *pace = (ptk_pace){.awaited = PTK_NOBODY, .is_broken = true};
     return PTK_OK;
 }
