@@ -22,6 +22,12 @@ die() {
     exit 1
 }
 
+# Ends a script or a stage that this machine cannot run, with the status that Automake and CTest take for a skip.
+cannot_run() {
+    printf 'Not run: %s\n' "$*" >&2
+    exit 77
+}
+
 # Prints the comment at the top of the running script, and exits as for bad usage.
 usage() {
     sed -n '/^# shellcheck/d; 2,/^[^#]/s/^# \?//p' "$script_path" >&2
@@ -116,11 +122,13 @@ run_stage() {
     )
     status=$?
     set -e
-    if ((status != 0)); then
+    if ((status == 77)); then
+        outcome="NOT RUN"
+    elif ((status != 0)); then
         outcome=FAILED
         failed_stages[$name]=$status
     fi
-    stage_lines+=("$(printf '%-20s %-6s %5d s' "$name" $outcome $((SECONDS - start)))")
+    stage_lines+=("$(printf '%-20s %-7s %5d s' "$name" "$outcome" $((SECONDS - start)))")
 }
 
 stage_failed() {
@@ -130,6 +138,6 @@ stage_failed() {
 # Prints each stage's outcome and time, and fails if any stage did.
 report_stages() {
     printf '%s\n' "" "${stage_lines[@]}"
-    printf '%-27s %5d s\n' total $SECONDS
+    printf '%-28s %5d s\n' total $SECONDS
     ((${#failed_stages[@]} == 0))
 }
