@@ -14,7 +14,8 @@ job_count=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 clang=${CLANG:-clang}
 lint_venv=$PWD/build/venv/lint
 peer_venv=${PTK_PEER_VENV:-$PWD/build/venv/peer}
-own_cuda_home=$PWD/build/toolchains/cuda
+toolchains=$PWD/build/toolchains
+own_cuda_home=$toolchains/cuda
 llvm_version=19 # Debian's default Clang is too old for gfx942
 
 die() {
@@ -109,6 +110,7 @@ test_preset() {
 
 stage_lines=()
 declare -A failed_stages=()
+passed_stage_count=0
 
 # run_stage NAME COMMAND... runs a command or function and notes the outcome. The script goes on after a failure.
 # Do not call it in a condition, where bash would ignore a failure in the middle of a function.
@@ -127,6 +129,8 @@ run_stage() {
     elif ((status != 0)); then
         outcome=FAILED
         failed_stages[$name]=$status
+    else
+        passed_stage_count=$((passed_stage_count + 1))
     fi
     stage_lines+=("$(printf '%-20s %-7s %5d s' "$name" "$outcome" $((SECONDS - start)))")
 }
@@ -135,9 +139,10 @@ stage_failed() {
     [[ -n ${failed_stages[$1]:-} ]]
 }
 
-# Prints each stage's outcome and time, and fails if any stage did.
+# Prints each stage's outcome and time, and fails if any stage did, or if none could run.
 report_stages() {
     printf '%s\n' "" "${stage_lines[@]}"
     printf '%-28s %5d s\n' total $SECONDS
-    ((${#failed_stages[@]} == 0))
+    ((${#failed_stages[@]} == 0)) || return 1
+    ((passed_stage_count > 0)) || return 77
 }

@@ -14,6 +14,9 @@ enter_namespaces() {
     local unshare=(unshare --net --mount --uts --ipc --pid --mount-proc --fork --kill-child)
     if [[ ${RIG_ENTERED:-} == "$script_path" ]]; then
         unset RIG_ENTERED
+        # The first process of a namespace gets only the signals that it asks for.
+        trap 'exit 130' INT
+        trap 'exit 143' TERM
         mount -t tmpfs tmpfs /run
         ip link set lo up
         export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
@@ -33,4 +36,13 @@ name_hosts() {
 
 run_within_time_limit() {
     timeout --foreground --kill-after=5 "$time_limit" "$@"
+}
+
+# Puts the programs and libraries that ci/setup has unpacked on the paths.
+use_unpacked_packages() {
+    unpacked=$toolchains/rigs
+    unpacked_libraries=$unpacked/usr/lib/$(uname -m)-linux-gnu
+    [[ -d $unpacked ]] || cannot_run "Run ci/setup rigs first."
+    export PATH=$unpacked/usr/bin:$unpacked/usr/sbin:$PATH
+    export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$unpacked_libraries:$unpacked/lib/$(uname -m)-linux-gnu
 }
