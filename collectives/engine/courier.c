@@ -167,10 +167,10 @@ static ptk_status combine(ptk_courier *c, const ptk_round *round, ptk_range rang
         theirs = (ptk_values){c->decoded, PTK_FLOAT32};
         PTK_TRY(ptk_wire_decode(e->space, c->partial_wire, theirs, arrived, range.count));
     }
-    const bool was_rounded = e->is_compressed && is_mutual(round), is_lower = c->group->rank < round->receive.peer;
+    const bool was_rounded = e->is_compressed && is_mutual(round), is_first = !round->receive.peer_is_first;
     const ptk_values mine = own_values(c, round->receive.from_input && !was_rounded, range.begin);
-    return ptk_space_combine(e->space, ptk_values_at(c->sums, range.begin), is_lower ? mine : theirs,
-                             is_lower ? theirs : mine, range.count, e->reduction, 1);
+    return ptk_space_combine(e->space, ptk_values_at(c->sums, range.begin), is_first ? mine : theirs,
+                             is_first ? theirs : mine, range.count, e->reduction, 1);
 }
 
 static ptk_status take_up(ptk_courier *c, const ptk_round *round, int64_t chunk)

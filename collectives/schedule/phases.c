@@ -21,7 +21,7 @@ ptk_range ptk_parts(const ptk_cuts *cuts, int first, int end)
 ptk_flow ptk_crew_flow(const ptk_crew *crew, int member, ptk_content content, ptk_range range)
 {
     const int rank = crew->ranks ? crew->ranks[member] : (member + crew->root) % crew->size;
-    return (ptk_flow){range, rank, content, content == PTK_PARTIAL && crew->is_fresh};
+    return (ptk_flow){range, rank, content, content == PTK_PARTIAL && crew->is_fresh, member < crew->me};
 }
 
 void ptk_add_round(ptk_schedule *schedule, ptk_flow send, ptk_flow receive)

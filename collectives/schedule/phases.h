@@ -24,7 +24,7 @@ typedef struct ptk_phases {
 extern const ptk_phases ptk_doubling_phases, ptk_halving_phases, ptk_ring_phases, ptk_tree_phases,
     ptk_pipelined_tree_phases;
 
-#define PTK_NO_FLOW ((ptk_flow){{0, 0}, 0, PTK_NOTHING, false})
+#define PTK_NO_FLOW ((ptk_flow){.content = PTK_NOTHING})
 #define PTK_NO_RANGE ((ptk_range){0, 0})
 
 /* To or from a member. */

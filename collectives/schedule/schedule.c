@@ -88,7 +88,8 @@ static void alltoall(ptk_crew *crew, const ptk_pattern *pattern)
         const int64_t end = from == 0 ? sum_before(received, crew->size) : in.begin;
         from = (from + crew->size - 1) % crew->size;
         in = (ptk_range){end - received[from], received[from]};
-        ptk_add_round(crew->schedule, (ptk_flow){out, to, PTK_FINAL, true}, (ptk_flow){in, from, PTK_FINAL, false});
+        ptk_add_round(crew->schedule, (ptk_flow){out, to, PTK_FINAL, .from_input = true},
+                      (ptk_flow){in, from, PTK_FINAL, .from_input = false});
     }
 }
 

@@ -41,7 +41,7 @@ ptk_range ptk_parts(const ptk_cuts *cuts, int first, int end);
 
 typedef enum ptk_content {
     PTK_NOTHING, /* no message; an empty range is still one */
-    PTK_PARTIAL, /* the receiver combines it with its own, and the lower rank's is the first operand */
+    PTK_PARTIAL, /* the receiver combines it with its own */
     PTK_FINAL,   /* the receiver keeps it */
 } ptk_content;
 
@@ -49,7 +49,8 @@ typedef struct ptk_flow {
     ptk_range range;
     int peer;
     ptk_content content;
-    bool from_input; /* what is sent, or combined with what arrives, still lies in the input */
+    bool from_input;    /* what is sent, or combined with what arrives, still lies in the input */
+    bool peer_is_first; /* as an operand, which decides between zeros of two signs and between NaNs */
 } ptk_flow;
 
 /* The two flows go on together, and end before the next round. Their ranges are apart, or equal if both are partial.

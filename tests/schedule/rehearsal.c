@@ -117,8 +117,8 @@ static void deliver(play *p, int from, int to)
             receiver->final[range.begin + i] = theirs;
             continue;
         }
-        const symbol own = read_own(p, to, in, range.begin + i), first = to < from ? own : theirs;
-        const symbol second = to < from ? theirs : own;
+        const symbol own = read_own(p, to, in, range.begin + i), first = in->peer_is_first ? theirs : own;
+        const symbol second = in->peer_is_first ? own : theirs;
         receiver->partial[range.begin + i] =
             (symbol){own.terms + theirs.terms, ptk_mix(ptk_mix(1, first.order), second.order)};
     }
