@@ -1,6 +1,13 @@
-add_library(ptk_cli OBJECT bench.c context.c infer.c info.c inspect.c main.c options.c output.c progress.c train.c verify.c)
+set(benchmarks bench.c call.c collectives.c elements.c figures.c join.c messages.c mlpf.c pattern.c session.c sweep.c
+  transpose.c)
+list(TRANSFORM benchmarks PREPEND bench/)
+add_library(ptk_cli OBJECT ${benchmarks} context.c infer.c info.c info_job.c inspect.c job.c main.c options.c output.c
+  progress.c train.c verify.c)
 ptk_export_headers(ptk_cli cli PRIVATE)
-target_link_libraries(ptk_cli PUBLIC ptk_mlpf ptk_backend_headers)
+target_link_libraries(ptk_cli PUBLIC ptk_mlpf ptk_backend_headers ptk_launch_common ptk_library)
+foreach(feature ucx pmix zfp)
+  target_link_libraries(ptk_cli PRIVATE $<TARGET_NAME_IF_EXISTS:ptk::${feature}_headers>)
+endforeach()
 list(JOIN PTK_ARCHITECTURES ", " architectures)
 target_compile_definitions(ptk_cli PRIVATE PTK_VERSION="${PROJECT_VERSION}" PTK_TARGET="${PTK_TARGET}"
   PTK_PRESET="${PTK_PRESET}" PTK_ARCHITECTURES="${architectures}"
@@ -8,4 +15,3 @@ target_compile_definitions(ptk_cli PRIVATE PTK_VERSION="${PROJECT_VERSION}" PTK_
 
 add_executable(partikern)
 target_link_libraries(partikern PRIVATE ptk_cli ptk_backends)
-install(TARGETS partikern)

@@ -1,6 +1,7 @@
 #include "cli/context.h"
 
 #include "backends/registry.h"
+#include "cli/job.h"
 #include "mlpf/training.h"
 
 #include <errno.h>
@@ -8,6 +9,18 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+ptk_status parse_options(context *c, const option *const tables[3], const char *example, bool *helped)
+{
+    const command_line line = {.name = c->name,
+                               .summary = c->summary,
+                               .example = example,
+                               .tables = {tables[0], tables[1], tables[2]},
+                               .setting_tables = ptk_mlpf_training_settings,
+                               .settings = c->settings,
+                               .is_quiet = task_number() > 0};
+    return parse_command_line(&line, c->argc, c->argv, helped);
+}
 
 ptk_status start_command(context *c, const option *options, const char *example)
 {
@@ -21,10 +34,8 @@ ptk_status start_command(context *c, const option *options, const char *example)
         {"--json", NULL, "JSON lines on standard output", .flag = &c->json},
         {0},
     };
-    const command_line line = {c->name,    c->summary, example, {options, common}, ptk_mlpf_training_settings,
-                               c->settings};
     bool helped;
-    PTK_TRY(parse_command_line(&line, c->argc, c->argv, &helped));
+    PTK_TRY(parse_options(c, (const option *[3]){options, common}, example, &helped));
     return helped ? PTK_OK : ptk_open_chosen_device(device, (int)threads, &c->device);
 }
 

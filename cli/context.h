@@ -4,6 +4,8 @@
 #include "cli/options.h"
 #include "hal/hal.h"
 
+#include <partikern/comm.h>
+
 #include <stdatomic.h>
 
 typedef struct context {
@@ -14,12 +16,15 @@ typedef struct context {
     bool json;
     json_t *settings; /* from the command line */
     ptk_device *device;
+    ptk_comm *comm;  /* once the command has joined the job */
     int exit_status; /* for a command that returns PTK_OK */
 } context;
 
 /* Parses the command's own options and the common ones, and opens the device. If only help was wanted there is none,
  * and the command just returns. */
 ptk_status start_command(context *c, const option *options, const char *example);
+/* Only parses, by up to three tables. */
+ptk_status parse_options(context *c, const option *const tables[3], const char *example, bool *helped);
 /* Fails unless `workload` is one that this build has. */
 ptk_status check_workload(const char *workload);
 

@@ -1,5 +1,6 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
+#include "cli/job.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "mlpf/particles_file.h"
@@ -180,6 +181,7 @@ ptk_status run_infer(context *c)
     PTK_TRY(start_command(c, options, "--model runs/toy --data toy:clic --split test --out particles.csv"));
     if (!c->device)
         return PTK_OK;
+    PTK_TRY(require_one_task(c));
     job j = {.asked = &asked, .stop = catch_stop_signals(), .table = c->json ? stderr : stdout};
     const ptk_status status = infer(c, &j);
     ptk_dataset_close(j.truth);

@@ -1,8 +1,12 @@
 #include "backends/cpu/isa.h"
 #include "backends/registry.h"
+#include "cli/info_job.h"
+#include "cli/job.h"
 #include "cli/output.h"
 #include "mlpf/presets.h"
 #include "train/weights.h"
+
+#include <string.h>
 
 static json_t *list_cpu_kernels(bool only_usable)
 {
@@ -25,13 +29,32 @@ static json_t *describe_build(void)
                      "cpu_kernels", list_cpu_kernels(false));
 }
 
+/* Each is loaded when it is first needed, so this does not say that it is installed. */
+static json_t *list_libraries(void)
+{
+    json_t *names = json_pack("[s]", "MPI");
+#ifdef PTK_HAS_UCX
+    json_array_append_new(names, json_string("UCX"));
+#endif
+#ifdef PTK_HAS_PMIX
+    json_array_append_new(names, json_string("PMIx"));
+#endif
+#ifdef PTK_HAS_ZFP
+    json_array_append_new(names, json_string("ZFP"));
+#endif
+    if (strcmp(PTK_TARGET, "cpu") != 0)
+        json_array_append_new(names, json_string(strcmp(PTK_TARGET, "hip") == 0 ? "RCCL" : "NCCL"));
+    return names;
+}
+
 static json_t *describe_features(void)
 {
     json_t *presets = json_array();
     for (const ptk_mlpf_preset *preset = ptk_mlpf_presets; preset->name; preset++)
         json_array_append_new(presets, json_string(preset->name));
-    return json_pack("{s:[s], s:o, s:o, s:[ss], s:i}", "workloads", "mlpf", "mlpf_presets", presets, "dtypes",
-                     list_dtypes(true), "datasets", "array_record", "toy", "run_format", PTK_RUN_FORMAT);
+    return json_pack("{s:[s], s:o, s:o, s:[ss], s:i, s:o}", "workloads", "mlpf", "mlpf_presets", presets, "dtypes",
+                     list_dtypes(true), "datasets", "array_record", "toy", "run_format", PTK_RUN_FORMAT, "collectives",
+                     list_libraries());
 }
 
 static json_t *describe_device(const ptk_device_info *device)
@@ -43,15 +66,39 @@ static json_t *describe_device(const ptk_device_info *device)
                      *device->advice ? device->advice : NULL);
 }
 
-ptk_status run_info(context *c)
+/* Takes over `job`, which may be NULL. */
+static ptk_status print_info(const context *c, json_t *job)
 {
-    PTK_TRY(start_command(c, (option[]){{0}}, "--json"));
-    if (!c->device)
-        return PTK_OK;
     int gpus;
     if (ptk_count_accelerators(&gpus) != PTK_OK)
         gpus = 0;
-    return print_result(c, json_pack("{s:s, s:o, s:o, s:i, s:o}", "version", PTK_VERSION, "build", describe_build(),
-                                     "features", describe_features(), "gpus", gpus, "device",
-                                     describe_device(ptk_device_describe(c->device))));
+    return print_result(c, json_pack("{s:s, s:o, s:o, s:i, s:o, s:o*}", "version", PTK_VERSION, "build",
+                                     describe_build(), "features", describe_features(), "gpus", gpus, "device",
+                                     describe_device(ptk_device_describe(c->device)), "job", job));
+}
+
+static ptk_status print_job(const context *c)
+{
+    json_t *job;
+    PTK_TRY(describe_job(c, &job));
+    return print_info(c, job);
+}
+
+ptk_status run_info(context *c)
+{
+    bool variables = false;
+    const option options[] = {
+        {"--variables", NULL, "instead, the settings, counters and facts of the collectives", .flag = &variables},
+        {0},
+    };
+    PTK_TRY(start_command(c, options, "--json"));
+    if (!c->device)
+        return PTK_OK;
+    if (!variables && !is_launched())
+        return print_info(c, NULL);
+    PTK_TRY(join_job(c, ptk_device_describe(c->device)->is_accelerator ? c->device : NULL));
+    if (is_first_rank(c))
+        PTK_TRY(variables ? print_variables(c) : print_job(c));
+    /* The others stay, so that the first can connect to them. */
+    return ptk_barrier(c->comm);
 }

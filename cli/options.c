@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -23,6 +24,11 @@ static bool is_option(const char *word)
     return word[0] == '-' && word[1] == '-';
 }
 
+bool is_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
 static void print_help(const parser *p)
 {
     printf("%s\n\nUsage: partikern %s", p->line->summary, p->line->name);
@@ -41,8 +47,7 @@ static void print_help(const parser *p)
     printf("\nExample:\n  partikern %s %s\n", p->line->name, p->line->example);
 }
 
-/* A number if the whole text is one, else a string. */
-static json_t *to_json(const char *text)
+json_t *json_from_text(const char *text)
 {
     char *end;
     errno = 0;
@@ -53,21 +58,34 @@ static json_t *to_json(const char *text)
     return *text && !*end && isfinite(real) ? json_real(real) : json_string(text);
 }
 
-/* Numbers are checked and read as settings are, so both get the same messages. */
+/* A whole number may be followed by K, M or G, or KiB and so on, for powers of 1024. */
+static json_t *json_from_bytes(const char *text)
+{
+    static const char PREFIXES[] = "KMG";
+    char *end;
+    const long long count = strtoll(text, &end, 10);
+    const char *prefix = end > text && *end ? strchr(PREFIXES, toupper((unsigned char)*end)) : NULL;
+    if (!prefix || (end[1] && strcmp(end + 1, "iB") != 0) || count < 0 || count > INT32_MAX)
+        return json_from_text(text);
+    return json_integer(count << (10 * (prefix - PREFIXES + 1)));
+}
+
+/* Numbers and choices are checked and read as settings are, so both get the same messages. */
 static ptk_status store_checked(const parser *p, const option *own, const char *text)
 {
-    const ptk_setting number[] = {{.key = "the value",
-                                   .kind = own->real ? PTK_SETTING_REAL : PTK_SETTING_INTEGER,
-                                   .min = own->min,
-                                   .max = own->max},
-                                  {0}};
-    json_t *given = json_pack("{s:o?}", own->setting ? own->setting : number->key, to_json(text));
+    const ptk_setting_kind kind = own->choice ? PTK_SETTING_CHOICE : own->real ? PTK_SETTING_REAL : PTK_SETTING_INTEGER;
+    const ptk_setting value[] = {
+        {.key = "the value", .kind = kind, .min = own->min, .max = own->max, .choices = own->choices}, {0}};
+    int64_t *integer = own->bytes ? own->bytes : own->integer;
+    void *target = own->choice ? (void *)own->choice : own->real ? (void *)own->real : (void *)integer;
+    json_t *given = json_pack("{s:o?}", own->setting ? own->setting : value->key,
+                              own->bytes ? json_from_bytes(text) : json_from_text(text));
     const ptk_status status =
-        ptk_settings_check(own->setting ? p->line->setting_tables : (const ptk_setting *const[]){number, NULL}, given);
+        ptk_settings_check(own->setting ? p->line->setting_tables : (const ptk_setting *const[]){value, NULL}, given);
     if (status == PTK_OK && own->setting)
         json_object_update(p->line->settings, given);
     else if (status == PTK_OK)
-        ptk_settings_read(number, given, own->real ? (void *)own->real : (void *)own->integer);
+        ptk_settings_read(value, given, target);
     json_decref(given);
     return status == PTK_OK ? PTK_OK : ptk_fail_within(PTK_ERR_ARGUMENT, "%s", own->name);
 }
@@ -132,9 +150,10 @@ ptk_status parse_command_line(const command_line *line, int argc, char **argv, b
             p.options[p.count++] = own;
     *helped = false;
     for (int a = 0; a < argc; a++)
-        *helped |= strcmp(argv[a], "--help") == 0 || strcmp(argv[a], "-h") == 0;
+        *helped |= is_help(argv[a]);
     if (*helped) {
-        print_help(&p);
+        if (!line->is_quiet)
+            print_help(&p);
         return PTK_OK;
     }
     while (p.next < p.end)

@@ -18,17 +18,24 @@ typedef struct option {
     const char **text;
     word_list *words; /* takes all that follow, up to the next option */
     int64_t *integer;
+    int64_t *bytes; /* may end in K, M or G */
     double *real;
-    double min, max;     /* of the last two */
+    double min, max; /* of the last three */
+    int *choice;     /* the place among `choices`, which end with NULL */
+    const char *const *choices;
     const char *setting; /* a key; the value goes into the command line's settings */
 } option;
 
 typedef struct command_line {
     const char *name, *summary, *example;
-    const option *tables[3];                  /* ended by NULL */
+    const option *tables[4];                  /* ended by NULL */
     const ptk_setting *const *setting_tables; /* what `setting` keys are checked against */
     json_t *settings;
+    bool is_quiet; /* another task prints the help */
 } command_line;
 
+/* A number if the whole text is one, else a string. */
+json_t *json_from_text(const char *text);
+bool is_help(const char *word);
 /* `argv` holds what follows the command's name. If it asks for help, that is printed and *helped is set. */
 ptk_status parse_command_line(const command_line *line, int argc, char **argv, bool *helped);

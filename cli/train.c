@@ -1,4 +1,5 @@
 #include "base/arithmetic.h"
+#include "cli/job.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "mlpf/training.h"
@@ -136,6 +137,7 @@ ptk_status run_train(context *c)
     if (!c->device)
         return PTK_OK;
     PTK_TRY(check_workload(workload));
+    PTK_TRY(require_one_task(c));
     if (resume && force)
         return ptk_fail(PTK_ERR_ARGUMENT, "--resume keeps a run and --force replaces it. Give only one");
     if (config)

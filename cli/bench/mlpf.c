@@ -2,6 +2,8 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "cli/bench/bench.h"
+#include "cli/bench/figures.h"
 #include "cli/output.h"
 #include "mlpf/model.h"
 #include "mlpf/presets.h"
@@ -37,25 +39,6 @@ static int64_t peak_rss_mb(void)
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     return llround((double)usage.ru_maxrss * 1024 / 1e6);
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* Also sorts the values. */
-static double median(double *values, int64_t count)
-{
-    qsort(values, (size_t)count, sizeof *values, compare_doubles);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
-/* To hundredths, or to four digits where that is finer. */
-static json_t *rounded(double value)
-{
-    const double steps = value > 0 ? fmax(100, pow(10, 3 - floor(log10(value)))) : 1;
-    return json_number_or_null(round(steps * value) / steps);
 }
 
 /* A whole run, from the batch on the host to a drained queue, with no wait in between. */
@@ -178,14 +161,12 @@ static ptk_status run_all(const context *c, benchmark *b)
     return PTK_OK;
 }
 
-ptk_status run_bench(context *c)
+ptk_status bench_mlpf(context *c)
 {
-    const char *workload = NULL;
     benchmark b = {
         .asked = {.preset = "clic", .modes = {2, {"infer", "train"}}, .warmup = 2, .repeats = 7, .min_fill = 1}};
     request *asked = &b.asked;
     const option options[] = {
-        {"WORKLOAD", NULL, "mlpf", true, .text = &workload},
         {"--preset", "P", "as for train; clic by default", .text = &asked->preset},
         {"--mode", "M...", "infer, train, or both (the default); a line of JSON for each", .words = &asked->modes},
         {"--batch", "B", "events", .integer = &asked->events, .min = 1, .max = 1 << 20},
@@ -198,10 +179,9 @@ ptk_status run_bench(context *c)
         {"--profile", NULL, "also show the time of each operator", .flag = &asked->profile},
         {0},
     };
-    PTK_TRY(start_command(c, options, "mlpf --preset cms --mode infer --threads 2"));
+    PTK_TRY(start_command(c, options, "--preset cms --mode infer --threads 2"));
     if (!c->device)
         return PTK_OK;
-    PTK_TRY(check_workload(workload));
     const ptk_status status = run_all(c, &b);
     ptk_optimiser_release(&b.optimiser);
     ptk_mlpf_model_destroy(b.model);

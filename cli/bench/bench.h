@@ -1,0 +1,19 @@
+/* The benchmarks. Each gets a context whose name includes its own, and whose words do not. */
+#pragma once
+
+#include "cli/context.h"
+
+ptk_status bench_mlpf(context *c);
+
+ptk_status bench_allreduce(context *c);
+ptk_status bench_reduce_scatter(context *c);
+ptk_status bench_allgather(context *c);
+ptk_status bench_broadcast(context *c);
+ptk_status bench_alltoall(context *c);
+ptk_status bench_barrier(context *c);
+
+ptk_status bench_pingpong(context *c);
+ptk_status bench_stream(context *c);
+
+ptk_status bench_transpose(context *c);
+ptk_status bench_join(context *c);

@@ -1,0 +1,89 @@
+#include "cli/job.h"
+
+#include "base/arithmetic.h"
+#include "cli/output.h"
+#include "collectives/launch/environment.h"
+
+#include <stdio.h>
+
+/* Of the first variable that has one, or -1. */
+static int read_number(const char *const *names)
+{
+    int number = -1;
+    while (is_launched() && *names && !ptk_environment_number(*names, &number))
+        names++;
+    return number;
+}
+
+bool is_launched(void)
+{
+    return ptk_read_environment().is_launched;
+}
+
+int count_tasks(void)
+{
+    return (int)ptk_max(ptk_read_environment().tasks, 1);
+}
+
+int task_number(void)
+{
+    return read_number(
+        (const char *[]){"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID", "SLURM_PROCID", NULL});
+}
+
+int task_number_on_node(void)
+{
+    return read_number(
+        (const char *[]){"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID", NULL});
+}
+
+ptk_status require_one_task(const context *c)
+{
+    /* Some launchers do not say how many tasks there are. */
+    if (count_tasks() == 1 && task_number() <= 0)
+        return PTK_OK;
+    return ptk_fail(PTK_ERR_UNSUPPORTED,
+                    "%s was started as several tasks, but cannot share its work, so each would write the same output. "
+                    "Start it as one task, as with `srun -n 1`",
+                    c->name);
+}
+
+ptk_status join_job(context *c, ptk_device *device)
+{
+    PTK_TRY(ptk_comm_create(&(ptk_comm_options){.struct_size = sizeof(ptk_comm_options), .device = device}, &c->comm));
+    const variable_value warning = read_variable(c, "warning");
+    if (is_first_rank(c) && *warning.text)
+        tell("warning: %s", warning.text);
+    return PTK_OK;
+}
+
+void leave_job(context *c, ptk_status status)
+{
+    enum { GRACE_SECONDS = 2 };
+    if (!c->comm)
+        return;
+    if (status == PTK_ERR_ARGUMENT || status == PTK_ERR_UNSUPPORTED) {
+        /* The others are about to find the same fault, unless they first find that this rank has gone. */
+        const ptk_operation barrier = {.struct_size = sizeof barrier, .kind = PTK_BARRIER, .timeout = GRACE_SECONDS};
+        ptk_comm_run(c->comm, &barrier);
+    } else if (status != PTK_OK && status != PTK_ERR_PEER) {
+        char reason[PTK_MESSAGE_SIZE];
+        snprintf(reason, sizeof reason, "%s", ptk_error_message());
+        ptk_comm_abort(c->comm, reason);
+    }
+    ptk_comm_destroy(c->comm);
+    c->comm = NULL;
+}
+
+bool is_first_rank(const context *c)
+{
+    return !c->comm || ptk_comm_rank(c->comm) == 0;
+}
+
+variable_value read_variable(const context *c, const char *name)
+{
+    variable_value value;
+    if (ptk_comm_get(c->comm, name, value.text) != PTK_OK)
+        *value.text = 0;
+    return value;
+}

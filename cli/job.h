@@ -1,0 +1,30 @@
+/* The program as one of the tasks that a launcher started. */
+#pragma once
+
+#include "cli/context.h"
+
+#include <partikern/tools.h>
+
+/* What the environment says, before any communicator exists. Without a launcher there is one task, of number -1. */
+int count_tasks(void);
+int task_number(void);
+int task_number_on_node(void);
+bool is_launched(void);
+
+/* For commands whose copies would all write the same output. */
+ptk_status require_one_task(const context *c);
+
+/* Creates c->comm, for buffers on `device` if that is not NULL. The first rank passes on its warning, if any. */
+ptk_status join_job(context *c, ptk_device *device);
+/* Destroys c->comm, if there is one. `status` is the command's; the other ranks learn of a failure. */
+void leave_job(context *c, ptk_status status);
+
+/* Only that one prints results. */
+bool is_first_rank(const context *c);
+
+typedef struct variable_value {
+    char text[PTK_VALUE_SIZE];
+} variable_value;
+
+/* Empty if the library has no such variable. */
+variable_value read_variable(const context *c, const char *name);
