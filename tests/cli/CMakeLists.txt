@@ -8,6 +8,12 @@ foreach(name bad_input commands formats interruption many_shards outputs real_ev
   ptk_add_test(${name} USES ptk_test_program)
 endforeach()
 
+add_library(ptk_test_tasks STATIC tasks.c)
+target_link_libraries(ptk_test_tasks PUBLIC ptk_test_program)
+foreach(name bench_collectives job)
+  ptk_add_test(${name} USES ptk_test_tasks)
+endforeach()
+
 add_executable(write_fixture_events write_fixture_events.c)
 target_link_libraries(write_fixture_events PRIVATE ptk_small_events)
 set_target_properties(write_fixture_events PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_WORDS = 64, READ_BYTES = 256, CANNOT_START = 127 };
+enum { MAX_WORDS = 96, READ_BYTES = 256, CANNOT_START = 127 };
 enum { OUT, ERR, STREAMS };
 
 /* One of the program's output streams. Pipes, unlike files, are beyond the reach of a limit on file size. */
@@ -55,16 +55,26 @@ static const char *with_device(const char *command)
                      options);
 }
 
+/* Returns how many there are. */
+static int split_words(const char *text, char **words, int capacity)
+{
+    int count = 0;
+    for (char *word = strtok((char *)test_text("%s", text), " "); word && count < capacity; word = strtok(NULL, " "))
+        words[count++] = word;
+    return count;
+}
+
 static _Noreturn void become_program(conditions under, const char *command, const stream streams[STREAMS])
 {
     char *moved = getenv("PTK_TEST_PROGRAM");
-    char *words[MAX_WORDS + 1] = {moved ? moved : PTK_PROGRAM, strtok(strdup(command), " ")};
-    for (int w = 1; words[w] && w + 1 < MAX_WORDS; w++)
-        words[w + 1] = strtok(NULL, " ");
+    char *words[MAX_WORDS + 1] = {0};
+    const int program = split_words(under.before ? under.before : "", words, MAX_WORDS / 2);
+    words[program] = moved ? moved : PTK_PROGRAM;
+    split_words(command, words + program + 1, MAX_WORDS - program - 1);
     if (dup2(streams[OUT].writer, STDOUT_FILENO) >= 0 && dup2(streams[ERR].writer, STDERR_FILENO) >= 0 &&
         setenv("TERM", under.terminal ? under.terminal : "xterm", 1) == 0 &&
         set_limit(RLIMIT_FSIZE, under.file_bytes) && set_limit(RLIMIT_NOFILE, under.open_files))
-        execv(words[0], words);
+        execvp(words[0], words);
     _exit(CANNOT_START);
 }
 

@@ -1,0 +1,51 @@
+#include "tasks.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ON_LOOPBACK "UCX_NET_DEVICES=lo OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo"
+/* The launcher's own libraries leak. */
+#define LAUNCHED "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 LSAN_OPTIONS=detect_leaks=0"
+
+static bool is_on_path(const char *name)
+{
+    char *rest = (char *)test_text("%s", getenv("PATH") ? getenv("PATH") : "");
+    for (const char *folder = strsep(&rest, ":"); folder; folder = strsep(&rest, ":"))
+        if (access(test_text("%s/%s", folder, name), X_OK) == 0)
+            return true;
+    return false;
+}
+
+static const char *find_mpirun(void)
+{
+    const char *chosen = getenv("PTK_TEST_MPIRUN");
+    if (chosen)
+        return chosen;
+    if (is_on_path("mpirun.openmpi"))
+        return "mpirun.openmpi";
+    /* The plain name may be Hydra's. */
+    if (!is_on_path("ompi_info"))
+        skip();
+    return "mpirun";
+}
+
+outcome run_tasks(int tasks, const char *environment, const char *command)
+{
+    /* Launchers that start together race to make the same folder. This one does not pause before it ends a job. */
+    const char *launcher = tasks == 1
+                               ? ""
+                               : test_text(LAUNCHED " TMPDIR=%s OMPI_MCA_odls_base_sigkill_timeout=0 timeout 120 %s "
+                                                    "--oversubscribe --bind-to none --stdin none -n %d",
+                                           test_scratch_folder(), find_mpirun(), tasks);
+    const char *before = test_text("env PTK_TIMEOUT=60 " ON_LOOPBACK " %s %s", environment, launcher);
+    return run_program((conditions){.before = before}, command);
+}
+
+int count_text(const char *text, const char *part)
+{
+    int count = 0;
+    for (text = strstr(text, part); text; text = strstr(text + 1, part))
+        count++;
+    return count;
+}

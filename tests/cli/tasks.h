@@ -1,0 +1,12 @@
+/* Runs the real program as the tasks of a job on this host. PTK_TEST_MPIRUN names another Open MPI than PATH's. */
+#pragma once
+
+#include "program.h"
+
+/* One task starts without a launcher. More skip the test where there is no Open MPI.
+ * `environment` has NAME=value between spaces. */
+outcome run_tasks(int tasks, const char *environment, const char *command);
+/* It takes a format and its arguments. */
+#define RUN_ON(tasks, ...) run_tasks((tasks), "", test_text(__VA_ARGS__))
+
+int count_text(const char *text, const char *part);
