@@ -16,6 +16,8 @@ add_subdirectory(collectives)
 add_subdirectory(backends)
 add_subdirectory(workloads)
 add_subdirectory(cli)
+include(cmake/install.cmake)
+add_subdirectory(examples)
 
 if(PTK_TESTS AND TARGET ptk::cmocka)
   enable_testing()
