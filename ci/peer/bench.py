@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mlpf_config import PRESETS
-from program import BUILD, CommandFailed, Report, add_program_option, ask, describe_device, run
+from program import BUILD, CommandFailed, Report, add_program_option, ask, describe_device, positive, run
 
 HERE = Path(__file__).resolve().parent
 CACHE = BUILD / "peer"
@@ -137,12 +137,6 @@ def parse_case(text: str) -> tuple[str, str]:
     if preset not in PRESETS or mode not in ("infer", "train"):
         raise argparse.ArgumentTypeError(f"expected PRESET:infer or PRESET:train, with one of {', '.join(PRESETS)}")
     return preset, mode
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("expected at least 1")
-    return int(text)
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -1,4 +1,4 @@
-"""Runs Partikern and its rivals, which all answer in lines of JSON."""
+"""Runs Partikern and its rivals, most of which answer in lines of JSON."""
 
 import argparse
 import json
@@ -17,6 +17,12 @@ class CommandFailed(Exception):
     """Its text is the exit status and the command's last words."""
 
 
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("expected at least 1")
+    return int(text)
+
+
 def add_program_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--program", type=Path, default=BUILD / "cpu/bin/partikern", help="the path of partikern")
 
@@ -29,7 +35,7 @@ def run(command: Sequence[object], environment: Mapping[str, str] | None = None)
     except OSError as error:
         raise CommandFailed(str(error)) from error
     if done.returncode:
-        last_line = done.stderr.strip().rpartition("\n")[2]
+        last_line = done.stderr.rstrip("-\n ").rpartition("\n")[2]
         raise CommandFailed(f"exit status {done.returncode}: {last_line}")
     return done.stdout
 
