@@ -135,10 +135,7 @@ def compare_on_node(args: argparse.Namespace, scratch: Path) -> list[Verdict]:
     library, user = (Series(OURS, f"{OURS}, {memory}", [*ours, memory]) for memory in ("library", "user"))
     peers = list_mpi_series(args.ranks, [args.operation, *work])
     if args.operation == "allreduce" and not args.no_gloo:
-        # Gloo removes the file when it ends.
-        peers.append(
-            Series("Gloo", "Gloo", [*launch, sys.executable, HERE / "gloo_allreduce.py", scratch / "store", *work])
-        )
+        peers.append(Series("Gloo", "Gloo", [*launch, sys.executable, HERE / "gloo_allreduce.py", scratch, *work]))
     print(f"{args.operation}: {describe_job(args, launch)}; medians of {args.rounds} rounds", flush=True)
     time_in_turn([library, user, *peers], args.rounds)
     finishers = [peer for peer in peers if not peer.failure]

@@ -1,5 +1,6 @@
-"""The time of Gloo's allreduce, by the method and in the columns of mpi_collectives.c. Start it under Open MPI.
+"""The time of Gloo's allreduce, by the method and in the columns of mpi_collectives.c.
 
+Start it under Open MPI, on one host.
 Gloo adds in place, so it moves less memory than the others do. It is timed on zeros, which never overflow.
 """
 
@@ -40,14 +41,15 @@ def measure(size: int, ranks: int, seconds: float) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("store", type=Path, help="a file through which the ranks meet; it must not exist yet")
+    parser.add_argument("folder", type=Path, help="where the ranks meet")
     parser.add_argument("min_bytes", type=int)
     parser.add_argument("max_bytes", type=int)
     parser.add_argument("seconds", type=float)
     args = parser.parse_args()
     rank, ranks = int(os.environ["OMPI_COMM_WORLD_RANK"]), int(os.environ["OMPI_COMM_WORLD_SIZE"])
     torch.set_num_threads(1)
-    dist.init_process_group("gloo", init_method=args.store.resolve().as_uri(), rank=rank, world_size=ranks)
+    store = args.folder.resolve() / f"store-{os.getppid()}"  # new for each launcher
+    dist.init_process_group("gloo", init_method=store.as_uri(), rank=rank, world_size=ranks)
     lines = ["operation,ranks,bytes,calls,median_us,best_us,bus_GBps"]
     size = args.min_bytes
     while size <= args.max_bytes:
