@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -77,6 +78,8 @@ int main(int argc, char **argv)
     }
     setvbuf(stderr, NULL, _IOLBF, 0); /* whole lines, also where processes share a log */
     signal(SIGXFSZ, SIG_IGN);         /* a file size limit is then an error like a full disk */
+    /* UCX would put its warnings among the results. */
+    setenv("UCX_LOG_FILE", "stderr", 0);
 
     context c = {.argc = argc - 2, .argv = argv + 2, .settings = json_object()};
     ptk_status status = dispatch(&c, argv[1]);

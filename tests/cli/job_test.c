@@ -60,7 +60,7 @@ static void tcp_is_warned_of_and_can_be_forbidden(void **state)
     assert_contains(warned.out, "\n  peers\n    1 ");
     assert_contains(strstr(warned.out, "\n  peers\n"), "tcp");
     const outcome refused = run_tasks(2, "PTK_PROVIDER=ucx UCX_TLS=tcp PTK_ALLOW_TCP=no", "info --threads 1");
-    assert_outcome(refused, 2, "TCP");
+    assert_outcome(refused, 1, "PTK_ALLOW_TCP=no forbids");
     assert_string_equal(refused.out, "");
 }
 
