@@ -130,9 +130,12 @@ static ptk_status open_group(const ptk_comm *parent, ptk_group *group, bool join
     ptk_transport *transport = world->link.transport;
     ptk_status status = PTK_OK;
     ptk_lock(world);
+    const bool is_taken = group->context < world->next_context;
     world->next_context = group->context + 1;
     if (world->watch.health != PTK_HEALTHY)
         status = ptk_fail(world->watch.failure, "split failed: %s", world->watch.cause);
+    else if (is_taken)
+        status = ptk_fail(PTK_ERR_ARGUMENT, "two threads split communicators at once. Let one end before the next");
     else if (transport->calls->open_group)
         status = transport->calls->open_group(transport, parent->group, joins ? group : NULL,
                                               world->variables.settings.timeout);
@@ -146,7 +149,9 @@ static ptk_status agree_on_group(ptk_comm *parent, int colour, int key, ptk_grou
 {
     wish *wishes;
     PTK_TRY(PTK_ALLOCATE(wishes, parent->group->size));
+    ptk_lock(parent->world);
     const wish own = {colour, key, parent->group->rank, parent->world->next_context};
+    ptk_unlock(parent->world);
     const ptk_operation gather = {sizeof gather, PTK_ALLGATHER, PTK_BYTE, &own, wishes, .count = sizeof own};
     ptk_status status = ptk_run_for(PTK_FOR_SPLIT, parent, &gather);
     if (status == PTK_OK)

@@ -180,6 +180,8 @@ static void *run_thread(void *argument)
 {
     ptk_world *world = argument;
     ptk_lock(world);
+    if (world->device.is_device)
+        ptk_queue_sync(world->device.queue); /* this makes the device's context the thread's, as UCX needs */
     while (!world->is_stopping) {
         drive(world, is_left_to_thread, NULL, 1e-6 * (double)world->variables.settings.spin_us / THREAD_SPIN_DIVISOR);
         if (world->waiters == 0 && turn(world, true))

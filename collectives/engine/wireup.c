@@ -35,8 +35,8 @@ static void try_ucx(wiring *w, ptk_card *card)
     ptk_world *world = w->world;
     const double start = ptk_seconds();
     ptk_ucx_reach reach = {0};
-    const ptk_status status =
-        ptk_ucx_open(world->group.rank, world->group.size, &world->variables, &world->link.transport, &reach);
+    const ptk_status status = ptk_ucx_open(world->group.rank, world->group.size, world->device.is_device,
+                                           &world->variables, &world->link.transport, &reach);
     if (status != PTK_OK)
         snprintf(w->ucx_trouble, sizeof w->ucx_trouble, "%s", ptk_error_message());
     card->has_ucx = status == PTK_OK;

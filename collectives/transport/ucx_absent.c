@@ -1,9 +1,10 @@
 /* Takes the place of the transport in a build without UCX's headers. */
 #include "collectives/transport/ucx.h"
 
-ptk_status ptk_ucx_open(int rank, int size, ptk_variables *variables, ptk_transport **out, ptk_ucx_reach *reach)
+ptk_status ptk_ucx_open(int rank, int size, bool has_device, ptk_variables *variables, ptk_transport **out,
+                        ptk_ucx_reach *reach)
 {
-    (void)rank, (void)size, (void)variables, (void)reach;
+    (void)rank, (void)size, (void)has_device, (void)variables, (void)reach;
     *out = NULL;
     return ptk_fail(PTK_ERR_UNSUPPORTED, "this build has no UCX (install libucx-dev, and build again)");
 }

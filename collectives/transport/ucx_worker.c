@@ -135,8 +135,8 @@ static ucs_status_t open_worker(ptk_ucx *self)
         status = ptk_ucp.ucp_worker_create(self->context, &parameters, &self->worker);
     if (status == UCS_OK)
         status = ptk_ucp.ucp_worker_get_efd(self->worker, &self->base.descriptor);
-    self->base.moves_device_memory =
-        context.memory_types & (UCS_BIT(UCS_MEMORY_TYPE_CUDA) | UCS_BIT(UCS_MEMORY_TYPE_ROCM));
+    const uint64_t device_types = UCS_BIT(UCS_MEMORY_TYPE_CUDA) | UCS_BIT(UCS_MEMORY_TYPE_ROCM);
+    self->base.moves_device_memory &= (context.memory_types & device_types) != 0;
     return status;
 }
 
@@ -187,7 +187,8 @@ static void release(ptk_ucx *self)
     free(self);
 }
 
-ptk_status ptk_ucx_open(int rank, int size, ptk_variables *variables, ptk_transport **out, ptk_ucx_reach *reach)
+ptk_status ptk_ucx_open(int rank, int size, bool has_device, ptk_variables *variables, ptk_transport **out,
+                        ptk_ucx_reach *reach)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     *out = NULL;
@@ -196,7 +197,10 @@ ptk_status ptk_ucx_open(int rank, int size, ptk_variables *variables, ptk_transp
         return ptk_fail(PTK_ERR_UNSUPPORTED, "UCX cannot be loaded (%s)", load_failure);
     ptk_ucx *self;
     PTK_TRY(PTK_ALLOCATE(self, 1));
-    *self = (ptk_ucx){.base = {.calls = &ptk_ucx_calls}, .variables = variables, .rank = rank, .size = size};
+    *self = (ptk_ucx){.base = {.calls = &ptk_ucx_calls, .moves_device_memory = has_device},
+                      .variables = variables,
+                      .rank = rank,
+                      .size = size};
     const ptk_status status = start_up(self, reach);
     if (status == PTK_OK)
         *out = &self->base;

@@ -1,8 +1,9 @@
 /* Communicators: collectives and messages between the ranks of a job. docs/collectives.md is the manual.
  *
  * All ranks of a communicator start the same collectives in the same order, and they run in that order. Any thread
- * may call, but one at a time for a request. Once a call has given PTK_ERR_PEER, the job's communicators are all lost:
- * every later call gives the same error, and only destroying and freeing are left to do. */
+ * may call, but one at a time for a request, and one at a time for a split. A call that is refused for its arguments
+ * changes nothing. Once an operation that had started has failed, the job's communicators are all lost: every later
+ * operation gives the same error, and only destroying and freeing are left to do. */
 #pragma once
 
 #include <partikern/device.h>
