@@ -87,6 +87,7 @@ const char *test_shared_path(const char *relative)
 }
 
 static char scratch_root[4096];
+static pid_t scratch_owner;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
 {
@@ -96,7 +97,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 static void remove_scratch(void)
 {
-    nftw(scratch_root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    if (getpid() == scratch_owner) /* and not a forked child */
+        nftw(scratch_root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *test_scratch_folder(void)
@@ -106,6 +108,7 @@ const char *test_scratch_folder(void)
         const char *temporary = getenv("TMPDIR");
         snprintf(scratch_root, sizeof scratch_root, "%s/partikern-test-XXXXXX", temporary ? temporary : "/tmp");
         assert_non_null(mkdtemp(scratch_root));
+        scratch_owner = getpid();
         atexit(remove_scratch);
     }
     const char *folder = test_text("%s/%d", scratch_root, count++);
