@@ -40,9 +40,11 @@ run_within_time_limit() {
 
 # Puts the programs and libraries that ci/setup has unpacked on the paths.
 use_unpacked_packages() {
+    local triplet
+    triplet=$(uname -m)-linux-gnu
     unpacked=$toolchains/rigs
-    unpacked_libraries=$unpacked/usr/lib/$(uname -m)-linux-gnu
+    unpacked_libraries=$unpacked/usr/lib/$triplet
     [[ -d $unpacked ]] || cannot_run "Run ci/setup rigs first."
     export PATH=$unpacked/usr/bin:$unpacked/usr/sbin:$PATH
-    export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$unpacked_libraries:$unpacked/lib/$(uname -m)-linux-gnu
+    export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$unpacked_libraries:$unpacked/lib/$triplet
 }

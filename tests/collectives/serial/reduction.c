@@ -104,10 +104,10 @@ static double codec_error(const serial_case *c, double magnitude)
     /* Its neighbours set the scale, so a small value may become subnormal. */
     if (strcmp(c->compression, "fp16") == 0)
         return 0x1p-11 * magnitude + 0x1p-24 * largest;
-    /* ZFP spends up to 4 bits a value on a block's exponent and flags. It loses 3 to the exponent's rounding and to
-     * guard bits, and under 2 to the gain of its inverse transform. */
+    /* In a cube of 64 values, ZFP may spend 3 bits a value on its exponent and flags. It loses 3 to the rounding of
+     * that exponent and to guard bits, and 6 to the gain of its inverse transform, which is (15/4)^3. */
     const long bits = c->compression[3] == ':' ? strtol(c->compression + 4, NULL, 10) : 16;
-    return ldexp(largest, 9 - (int)bits);
+    return ldexp(largest, 12 - (int)bits);
 }
 
 /* The interval in which the result lies before it is rounded to its type. */

@@ -63,15 +63,20 @@ ptk_operation serial_operation(const serial_case *c)
                            .compression = c->compression};
 }
 
-const char *serial_describe(const serial_case *c)
+const char *serial_kind_name(ptk_operation_kind kind)
 {
     static const char *const kinds[] = {"barrier", "allreduce", "reduce_scatter", "allgather", "broadcast", "alltoall"};
+    return kinds[kind];
+}
+
+const char *serial_describe(const serial_case *c)
+{
     static const char *const reductions[] = {"sum", "mean", "minimum", "maximum"};
     static const char *const values[] = {"exact", "random", "special"};
     static _Thread_local char text[256];
     snprintf(text, sizeof text,
              "%s of %" PRId64 " %s on %d ranks (%s, root %d, %s values, compression %s, seed %" PRIu64 ")",
-             kinds[c->kind], c->count, type_name(c->type), c->size, reductions[c->reduction], c->root,
+             serial_kind_name(c->kind), c->count, type_name(c->type), c->size, reductions[c->reduction], c->root,
              values[c->values], c->compression ? c->compression : "none", c->seed);
     return text;
 }

@@ -35,5 +35,6 @@ void serial_fill(const serial_case *c, int rank, void *buffer);
 /* Fails the test unless the output is right: to the bit where the order of a sum does not matter, and otherwise
  * within the bound of its arithmetic. `how` goes into the message. */
 void serial_check(const serial_case *c, int rank, const void *output, const char *how);
+const char *serial_kind_name(ptk_operation_kind kind);
 /* Valid until this thread's next call. */
 const char *serial_describe(const serial_case *c);
