@@ -32,7 +32,6 @@ typedef struct ptk_mpi_abi {
         const char *symbol; /* whose address it is, or NULL */
         ptk_mpi_handle value;
     } handles[PTK_MPI_HANDLE_COUNT];
-    intptr_t in_place;
     int any_source, tag_ub, err_truncate, thread_multiple;
     int source_word; /* of a status */
 } ptk_mpi_abi;

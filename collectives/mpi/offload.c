@@ -42,22 +42,30 @@ static bool takes(const ptk_offload *offload, const ptk_operation *operation)
     }
 }
 
+/* MPI_IN_PLACE must be given by all ranks or none, and ours need not agree on that. */
+static ptk_status set_input_apart(ptk_mpi_group *self, const char **input, const char *place, size_t bytes)
+{
+    if (*input != place)
+        return PTK_OK;
+    PTK_TRY(PTK_RESERVE(self->scratch, self->scratch_capacity, bytes));
+    *input = memcpy(self->scratch, *input, bytes);
+    return PTK_OK;
+}
+
 static ptk_status post(ptk_mpi_group *self, const ptk_operation *operation)
 {
     const ptk_mpi_handle type = ptk_mpi.handles[types[operation->type].handle];
     const ptk_mpi_handle reduction = ptk_mpi.handles[operation->reduction == PTK_MINIMUM   ? PTK_MPI_MIN
                                                      : operation->reduction == PTK_MAXIMUM ? PTK_MPI_MAX
                                                                                            : PTK_MPI_SUM];
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): as in mpi.h
-    const void *in_place = (const void *)ptk_mpi.abi->in_place;
     const int count = (int)operation->count;
     const size_t bytes = (size_t)count * (size_t)types[operation->type].bytes, own_part = (size_t)self->rank * bytes;
     const char *input = operation->input;
     char *output = operation->output;
     switch (operation->kind) {
     case PTK_ALLREDUCE:
-        return PTK_MPI_CALL(Iallreduce, input == output ? in_place : input, output, count, type, reduction,
-                            self->communicator, &self->request);
+        PTK_TRY(set_input_apart(self, &input, output, bytes));
+        return PTK_MPI_CALL(Iallreduce, input, output, count, type, reduction, self->communicator, &self->request);
     case PTK_REDUCE_SCATTER:
         if (input + own_part == output) {
             PTK_TRY(PTK_RESERVE(self->scratch, self->scratch_capacity, bytes));
@@ -68,8 +76,8 @@ static ptk_status post(ptk_mpi_group *self, const ptk_operation *operation)
         return PTK_MPI_CALL(Ireduce_scatter_block, input, output, count, type, reduction, self->communicator,
                             &self->request);
     case PTK_ALLGATHER:
-        return PTK_MPI_CALL(Iallgather, input == output + own_part ? in_place : input, count, type, output, count, type,
-                            self->communicator, &self->request);
+        PTK_TRY(set_input_apart(self, &input, output + own_part, bytes));
+        return PTK_MPI_CALL(Iallgather, input, count, type, output, count, type, self->communicator, &self->request);
     default:
         return PTK_MPI_CALL(Ibcast, output, count, type, operation->peer, self->communicator, &self->request);
     }
