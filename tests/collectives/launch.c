@@ -79,7 +79,8 @@ void start_checks(test_job *job, const carrier *way, int size, const char *envir
     require_carrier(way);
     /* One rank has no transport. */
     checks = test_text("size=%d %s %s", size, size > 1 ? way->facts : "", checks);
-    environment = test_text("%s %s", way->environment, environment);
+    /* A job that hangs then says where, before the test gives up on it. */
+    environment = test_text("PTK_TIMEOUT=100 %s %s", way->environment, environment);
     if (way->launcher == FORKED) {
         start_forked_ranks(job, size, environment, run_checks, checks);
         job->title = test_text("%s %s", job->title, checks);
