@@ -13,6 +13,7 @@ struct ptk_device {
 struct ptk_buffer {
     ptk_device *device;
     ptk_memory_kind kind;
+    bool is_wrapped; /* this struct may be gone once the call has returned */
     size_t bytes;
     void *native; /* a host address, unless the kind is PTK_MEMORY_DEVICE */
 };

@@ -1,4 +1,4 @@
-#include "hal/backend.h"
+#include "hal/address.h"
 
 #include "base/memory.h"
 
@@ -152,14 +152,14 @@ ptk_status ptk_fill_zero(ptk_queue *queue, ptk_view to, size_t bytes)
 
 ptk_status ptk_upload(ptk_queue *queue, ptk_view to, const void *from, size_t bytes)
 {
-    ptk_buffer host = {queue->device, PTK_MEMORY_HOST, bytes, (void *)from};
+    ptk_buffer host = ptk_buffer_wrap(queue->device, PTK_MEMORY_HOST, from, bytes);
     PTK_TRY(ptk_copy(queue, to, (ptk_view){&host, 0}, bytes));
     return ptk_queue_sync(queue);
 }
 
 ptk_status ptk_download(ptk_queue *queue, void *to, ptk_view from, size_t bytes)
 {
-    ptk_buffer host = {queue->device, PTK_MEMORY_HOST, bytes, to};
+    ptk_buffer host = ptk_buffer_wrap(queue->device, PTK_MEMORY_HOST, to, bytes);
     PTK_TRY(ptk_copy(queue, (ptk_view){&host, 0}, from, bytes));
     return ptk_queue_sync(queue);
 }

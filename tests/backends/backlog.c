@@ -13,6 +13,9 @@ ptk_status backlog_append(backlog *queue, const command *wanted)
     *kept = *wanted;
     kept->next = NULL;
     kept->launch.buffers = kept->views;
+    for (int v = 0; v < PTK_MAX_KERNEL_BUFFERS; v++)
+        if (kept->views[v].buffer && kept->views[v].buffer->is_wrapped)
+            kept->views[v].buffer = memcpy(&kept->wrapped[v], kept->views[v].buffer, sizeof(ptk_buffer));
     if (args_size)
         kept->launch.args = memcpy(kept->args, wanted->launch.args, args_size);
     *(queue->first ? &queue->last->next : &queue->first) = kept;

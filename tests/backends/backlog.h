@@ -1,7 +1,7 @@
 /* The deferred backend's lists of commands that have not run yet. */
 #pragma once
 
-#include "hal/hal.h"
+#include "hal/backend.h"
 
 /* The point at which a queue has finished `count` commands. Without a queue it counts as passed. */
 typedef struct milestone {
@@ -22,10 +22,11 @@ typedef struct command {
     struct command *next;
     command_kind kind;
     ptk_view views[PTK_MAX_KERNEL_BUFFERS];
-    size_t bytes;             /* COPY and FILL */
-    ptk_kernel_launch launch; /* LAUNCH; it points at `views` and `args` */
-    stamp *stamp;             /* RECORD */
-    milestone awaited;        /* WAIT */
+    ptk_buffer wrapped[PTK_MAX_KERNEL_BUFFERS]; /* copies of the views' buffers that do not last */
+    size_t bytes;                               /* COPY and FILL */
+    ptk_kernel_launch launch;                   /* LAUNCH; it points at `views` and `args` */
+    stamp *stamp;                               /* RECORD */
+    milestone awaited;                          /* WAIT */
     max_align_t args[];
 } command;
 
