@@ -1,4 +1,10 @@
-/* Transfers over MPI. Each group has a communicator, and each channel a range of its tags. */
+/* Transfers over MPI. Each group has a communicator, and each channel a range of its tags.
+ *
+ * A receive waits in our own queue until a test has probed its message, because posted ones go wrong:
+ * - Within a node Open MPI writes past a receive that is too short, and only then reports truncation.
+ * - MPICH reports truncation to the handler of MPI_COMM_WORLD, which aborts unless it is ours to change.
+ * - MPICH 5 on UCX hangs between nodes while two receives from any rank are posted.
+ * That leaves the collectives' receives in an MPICH that we started. They are posted, so an adapter can match them. */
 #pragma once
 
 #include "collectives/provider.h"
@@ -12,9 +18,7 @@ typedef struct ptk_mpi_transport {
     ptk_mpi_slot *slots, *free_slots;
     ptk_mpi_slot *unmatched; /* the oldest first */
     int max_tag;
-    /* Set where MPI must never see a receive that is too short. Receives then wait in `unmatched` until a test of one
-     * of them has probed the length of their message. */
-    bool probes;
+    bool posts_collectives;
     bool has_failed;
 } ptk_mpi_transport;
 

@@ -106,9 +106,7 @@ ptk_status ptk_mpi_open_transport(int rank, int size, double seconds, ptk_transp
         return ptk_fail(status, "%s", reason);
     }
     self->max_tag = world.max_tag;
-    /* Within a node Open MPI writes past a receive that is too short, and then reports truncation. MPICH reports it to
-     * the handler of MPI_COMM_WORLD, which aborts unless it is ours to change. */
-    self->probes = ptk_mpi.open_mpi_release > 0 || !world.is_ours;
+    self->posts_collectives = ptk_mpi.open_mpi_release == 0 && world.is_ours;
     self->transport = (ptk_transport){.calls = &calls, .descriptor = -1};
     snprintf(self->transport.name, sizeof self->transport.name, "MPI (%s)", ptk_mpi.name);
     *out = &self->transport;
