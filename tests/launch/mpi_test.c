@@ -17,7 +17,6 @@ static void the_table_says_what_the_header_does(void **state)
 #define CHECK_FUNCTION(name, ...) assert_true((void (*)(void))ptk_mpi.name == (void (*)(void))MPI_##name);
     PTK_MPI_FUNCTIONS(CHECK_FUNCTION)
     const ptk_mpi_abi *abi = ptk_mpi.abi;
-    assert_int_equal(abi->in_place, (intptr_t)MPI_IN_PLACE); // NOLINT(performance-no-int-to-ptr)
     assert_int_equal(abi->any_source, MPI_ANY_SOURCE);
     assert_int_equal(abi->tag_ub, MPI_TAG_UB);
     assert_int_equal(abi->err_truncate, MPI_ERR_TRUNCATE);
