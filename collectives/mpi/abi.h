@@ -68,6 +68,7 @@ extern const ptk_mpi_abi *const ptk_mpi_abis[];
     X(Cancel, ptk_mpi_handle *)                                                                                     \
     X(Test_cancelled, const ptk_mpi_status *, int *)                                                                \
     X(Get_elements_x, const ptk_mpi_status *, ptk_mpi_handle, int64_t *)                                            \
+    X(Ibarrier, ptk_mpi_handle, ptk_mpi_handle *)                                                                   \
     X(Iallreduce, const void *, void *, int, ptk_mpi_handle, ptk_mpi_handle, ptk_mpi_handle, ptk_mpi_handle *)      \
     X(Ireduce_scatter_block, const void *, void *, int, ptk_mpi_handle, ptk_mpi_handle, ptk_mpi_handle,             \
       ptk_mpi_handle *)                                                                                             \

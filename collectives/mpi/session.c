@@ -11,6 +11,7 @@
 #include <pthread.h>
 
 static const double free_seconds = 5; /* MPI_Comm_free may wait for other ranks, though no known one does */
+static const double finalise_seconds = 30;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
@@ -102,13 +103,26 @@ static ptk_status finalise(void *unused)
     return ptk_mpi.Finalize() == 0 ? PTK_OK : ptk_fail(PTK_ERR_PEER, "MPI_Finalize failed");
 }
 
+/* Ranks that have work left get all of the time, and MPI_Finalize less. That of MPICH 4.0 hangs on UCX's TCP if a rank
+ * answers another's farewell before it has sent its own, so all first stop calling MPI for a moment. */
+static ptk_status stop(double seconds)
+{
+    const double deadline = ptk_seconds() + seconds;
+    ptk_mpi_handle request = 0;
+    PTK_TRY(PTK_MPI_CALL(Ibarrier, ptk_mpi.handles[PTK_MPI_COMM_WORLD], &request));
+    PTK_TRY(ptk_mpi_wait("the barrier before MPI_Finalize", request, seconds));
+    nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
+    return ptk_guard_run(session.guard, "MPI_Finalize", finalise, NULL, 0,
+                         fmin(finalise_seconds, deadline - ptk_seconds()));
+}
+
 void ptk_mpi_leave(bool failed, double seconds)
 {
     pthread_mutex_lock(&lock);
     session.has_failed |= failed;
     if (--session.users == 0) {
         if (session.world.is_ours && !session.has_failed && ptk_mpi_stage_now() == PTK_MPI_RUNNING)
-            session.has_failed = ptk_guard_run(session.guard, "MPI_Finalize", finalise, NULL, 0, seconds) != PTK_OK;
+            session.has_failed = stop(seconds) != PTK_OK;
         ptk_guard_destroy(session.guard);
         session.guard = NULL;
     }
