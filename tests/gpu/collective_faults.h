@@ -1,0 +1,3 @@
+#pragma once
+
+int run_collective_faults(void);
