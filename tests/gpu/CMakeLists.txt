@@ -17,7 +17,8 @@ endforeach()
 add_test(NAME cli/real_events:gpu COMMAND test_cli_real_events)
 set_tests_properties(cli/real_events:gpu PROPERTIES LABELS gpu ENVIRONMENT "${PTK_TEST_ENVIRONMENT};PTK_TEST_DEVICE=gpu")
 
-ptk_add_test(collectives SOURCES collective_faults.c device_rank.c USES ptk_shared_images ptk_checks ptk_backends LABELS gpu)
+ptk_add_test(collectives SOURCES collective_faults.c device_rank.c
+  USES ptk_shared_images ptk_checks ptk_backends LABELS gpu)
 # A bundle leaves out names with a colon, as it must here: these need UCX, and the faults need the emulator.
 set(variants ucx nccl)
 if(PTK_TEST_ENVIRONMENT)

@@ -1,7 +1,9 @@
 /* What the ranks are told when a rank, its driver or its NCCL fails. It needs the emulator. */
 #include "collective_faults.h"
 
+#include "backends/registry.h"
 #include "base/clock.h"
+#include "collectives/provider.h"
 #include "device_rank.h"
 
 #include <signal.h>
@@ -118,11 +120,12 @@ static void two_ranks_share_a_gpu(void **state)
 
 int run_collective_faults(void)
 {
+    const char *query = strcmp(ptk_accelerator_collectives()->name, "NCCL") == 0 ? "cuEventQuery" : "hipEventQuery";
     const struct CMUnitTest tests[] = {
         CASE(all_ranks_learn_of, "nccl", NULL, NULL, "rank 1"),
         CASE(all_ranks_learn_of, "ucx", NULL, NULL, "rank 1"),
-        FAILING("ucx", "any:2000:700", "illegal memory access"),
-        FAILING("nccl", "any:2000:214", "ECC error"),
+        FAILING("ucx", test_text("%s:20:700", query), "illegal memory access"),
+        FAILING("nccl", test_text("%s:20:214", query), "ECC error"),
         FAILING("nccl", "ncclAllReduce:3:2", "unhandled system error"),
         CASE(one_rank_cannot_use_nccl, "nccl", "PTK_EMULATOR_NCCL", "absent", "cannot be loaded"),
         CASE(one_rank_cannot_use_nccl, "auto", "PTK_EMULATOR_NCCL", "absent", "cannot be loaded"),

@@ -31,7 +31,8 @@ endif()
 
 add_library(ptk_stand_in_nccl SHARED nccl.c nccl_abi_check.c nccl_meeting.c nccl_work.c)
 target_link_libraries(ptk_stand_in_nccl PRIVATE ptk_stand_in_driver ptk_executor)
-target_include_directories(ptk_stand_in_nccl PRIVATE $<TARGET_PROPERTY:ptk_provider_headers,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(ptk_stand_in_nccl
+  PRIVATE $<TARGET_PROPERTY:ptk_provider_headers,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(ptk_stand_in_nccl PRIVATE __HIP_PLATFORM_AMD__)
 set_target_properties(ptk_stand_in_nccl PROPERTIES OUTPUT_NAME ${nccl_name} SUFFIX ${nccl_suffix})
 add_dependencies(ptk_emulator ptk_stand_in_nccl)
@@ -41,7 +42,8 @@ find_file(nccl_path ${nccl_header} HINTS ${api_folder} NO_CACHE)
 if(nccl_path)
   include(CheckSourceCompiles)
   set(CMAKE_REQUIRED_INCLUDES ${api_folder})
-  check_source_compiles(C "#define __HIP_PLATFORM_AMD__\n#include \"${nccl_path}\"\nncclConfig_t c;\nint main(void) { return 0; }"
+  check_source_compiles(C
+    "#define __HIP_PLATFORM_AMD__\n#include \"${nccl_path}\"\nncclConfig_t c;\nint main(void) { return 0; }"
     PTK_NCCL_HEADER_WORKS)
 endif()
 if(nccl_path AND PTK_NCCL_HEADER_WORKS)
