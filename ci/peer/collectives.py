@@ -214,7 +214,7 @@ def parse_bytes(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     add_program_option(parser)
-    parser.add_argument("--rounds", type=positive, default=5, help="turns that each program gets; 5 by default")
+    parser.add_argument("--rounds", type=positive, help="turns that each program gets; 5 by default, or 3 on a link")
     parser.add_argument("--seconds", type=float, default=0.1, help="for each size in a turn; 0.1 by default")
     node = parser.add_argument_group("within this host, the default")
     node.add_argument("--operation", choices=OPERATIONS, default="allreduce", help="only allreduce has targets")
@@ -228,6 +228,7 @@ def parse_arguments() -> argparse.Namespace:
     args = parser.parse_args()
     if args.link and (args.operation, args.ranks) != ("allreduce", 2):
         parser.error("--link times an allreduce on 2 ranks")
+    args.rounds = args.rounds or (3 if args.link else 5)
     return args
 
 
