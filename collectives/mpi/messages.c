@@ -11,7 +11,7 @@
 
 enum { BLOCK_BYTES = 1 << 30 };
 
-typedef enum stage { FREE, UNMATCHED, WITHDRAWN, SENDING, RECEIVING, CANCELLING } stage;
+typedef enum stage { FREE, UNMATCHED, WITHDRAWN, SENDING, MATCHED, RECEIVING, CANCELLING } stage;
 
 /* A transfer's `native`, which outlives the transfer of a failed job. */
 struct ptk_mpi_slot {
@@ -125,7 +125,7 @@ static ptk_status post(const ptk_mpi_transport *self, ptk_mpi_slot *slot, void *
     if (is_long)
         ptk_mpi.Type_free(&type); /* the request holds on to it */
     if (status == PTK_OK)
-        slot->stage = transfer->is_send ? SENDING : RECEIVING;
+        slot->stage = transfer->is_send ? SENDING : message ? MATCHED : RECEIVING;
     return status;
 }
 
@@ -134,7 +134,9 @@ void ptk_mpi_start_transfer(ptk_transport *transport, ptk_transfer *transfer)
     ptk_mpi_transport *self = (ptk_mpi_transport *)transport;
     ptk_mpi_slot *slot = transfer->native = take_slot(self, transfer);
     transfer->outcome = PTK_PENDING;
-    if (slot && !transfer->is_send && self->probes) {
+    /* MPICH 5.0 over UCX never ends a receive from any rank whose message came first. To keep their order, all
+     * receives of the channels that have such are probed for. */
+    if (slot && !transfer->is_send && (self->probes || transfer->channel != PTK_CHANNEL_COLLECTIVE)) {
         slot->stage = UNMATCHED;
         *place_in_line(self, NULL) = slot;
     } else if (!slot || post(self, slot, transfer->data, transfer->bytes, NULL) != PTK_OK) {
@@ -227,9 +229,9 @@ void ptk_mpi_test_transfer(ptk_transport *transport, ptk_transfer *transfer)
         finish((ptk_mpi_transport *)transport, transfer, outcome);
 }
 
-static void cancel_posted(const ptk_mpi_transport *self, ptk_mpi_slot *slot)
+static void cancel_posted(ptk_mpi_slot *slot)
 {
-    if (slot->stage == RECEIVING && !self->probes) {
+    if (slot->stage == RECEIVING) {
         ptk_mpi.Cancel(&slot->request);
         slot->stage = CANCELLING;
     }
@@ -243,7 +245,7 @@ void ptk_mpi_cancel_transfer(ptk_transport *transport, ptk_transfer *transfer)
         *place_in_line(self, slot) = slot->next_in_line;
         slot->stage = WITHDRAWN;
     }
-    cancel_posted(self, slot);
+    cancel_posted(slot);
 }
 
 /* A receive is cancelled even after a failure, since the program may go on calling MPI. */
@@ -252,7 +254,7 @@ void ptk_mpi_end_transfers(ptk_mpi_transport *self, double seconds)
     const double deadline = ptk_seconds() + seconds;
     const bool is_running = ptk_mpi_stage_now() == PTK_MPI_RUNNING;
     for (ptk_mpi_slot *slot = self->slots; slot && is_running; slot = slot->next)
-        cancel_posted(self, slot);
+        cancel_posted(slot);
     while (self->slots) {
         ptk_mpi_slot *slot = self->slots;
         if (has_request(slot) && is_running && !self->has_failed)
