@@ -178,8 +178,8 @@ static ptk_status read_overrides(ptk_variables *variables, const char *list)
 ptk_status ptk_variables_init(ptk_variables *variables, const char *overrides)
 {
     *variables = (ptk_variables){.settings = {.timeout = 600,
-                                              .chunk_bytes = 512 << 10,
-                                              .spin_us = PTK_SPIN_UNSET,
+                                              .chunk_bytes = PTK_UNSET,
+                                              .spin_us = PTK_UNSET,
                                               .rendezvous_bytes = 64 << 10,
                                               .allow_tcp = true,
                                               .shared_memory = true,

@@ -32,7 +32,7 @@ typedef struct ptk_variables {
     ptk_facts facts;
 } ptk_variables;
 
-enum { PTK_SPIN_UNSET = -1, PTK_MAX_TIMEOUT = 1000000000 };
+enum { PTK_UNSET = -1 /* until start-up knows the job */, PTK_MAX_TIMEOUT = 1000000000 };
 
 /* The defaults, then the environment, then `overrides`, which may be NULL. */
 ptk_status ptk_variables_init(ptk_variables *variables, const char *overrides);

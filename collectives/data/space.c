@@ -1,6 +1,7 @@
 #include "collectives/data/space.h"
 
 #include "base/arithmetic.h"
+#include "base/memory.h"
 #include "hal/address.h"
 #include "ops/launch.h"
 
@@ -103,7 +104,14 @@ ptk_status ptk_workspace_reserve(ptk_workspace *workspace, const ptk_space *spac
 {
     if (workspace->buffer && bytes <= workspace->bytes)
         return PTK_OK;
-    ptk_workspace_release(workspace);
+    if (workspace->buffer && space->is_device) {
+        ptk_workspace *outgrown;
+        PTK_TRY(PTK_ALLOCATE(outgrown, 1));
+        *outgrown = *workspace;
+        *workspace = (ptk_workspace){.outgrown = outgrown};
+        bytes = (size_t)ptk_max((int64_t)bytes, (int64_t)(outgrown->bytes + outgrown->bytes / 2));
+    }
+    ptk_buffer_destroy(workspace->buffer);
     PTK_TRY(ptk_buffer_create(space->device, kind, bytes ? bytes : 1, &workspace->buffer));
     workspace->address = ptk_buffer_address(workspace->buffer);
     workspace->bytes = bytes;
@@ -113,6 +121,10 @@ ptk_status ptk_workspace_reserve(ptk_workspace *workspace, const ptk_space *spac
 void ptk_workspace_release(ptk_workspace *workspace)
 {
     ptk_buffer_destroy(workspace->buffer);
+    for (ptk_workspace *old; (old = workspace->outgrown); free(old)) {
+        ptk_buffer_destroy(old->buffer);
+        workspace->outgrown = old->outgrown;
+    }
     *workspace = (ptk_workspace){0};
 }
 

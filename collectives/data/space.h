@@ -58,6 +58,7 @@ typedef struct ptk_workspace {
     ptk_buffer *buffer;
     char *address;
     size_t bytes;
+    struct ptk_workspace *outgrown; /* kept, because a GPU's driver frees only once all its kernels have ended */
 } ptk_workspace;
 
 /* If it grows, its contents are lost. */

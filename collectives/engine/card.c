@@ -34,6 +34,13 @@ static uint64_t find_host_key(const char *host)
     return mix_identity(mix_identity(mix_identity(key, "/dev/shm"), "/proc/self/ns/net"), "/proc/self/ns/pid");
 }
 
+/* Of InfiniBand and RoCE, Slingshot, or Cray's Aries. Only MPI knows whether it uses them. */
+static bool has_adapter(void)
+{
+    return access("/dev/infiniband", F_OK) == 0 || access("/sys/class/cxi", F_OK) == 0 ||
+           access("/dev/kgni0", F_OK) == 0;
+}
+
 static void find_cores(ptk_card *card)
 {
     cpu_set_t cores[MAX_CORES / CPU_SETSIZE];
@@ -54,7 +61,8 @@ ptk_card ptk_own_card(const ptk_comm_settings *settings)
                      .shared_memory = settings->shared_memory,
                      .node_size = (int32_t)settings->node_size,
                      .host_key = find_host_key(host),
-                     .allows_tcp = settings->allow_tcp};
+                     .allows_tcp = settings->allow_tcp,
+                     .has_adapter = has_adapter()};
     if (getrandom(&card.nonce, sizeof card.nonce, GRND_NONBLOCK) < 0)
         card.nonce = ptk_mix((uint64_t)(1e9 * ptk_seconds()), (uint64_t)getpid());
     snprintf(card.host, sizeof card.host, "%.*s", (int)strcspn(host, "."), host);

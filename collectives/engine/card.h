@@ -11,7 +11,8 @@ typedef struct ptk_card {
     uint64_t host_key; /* equal for ranks that can share memory and wake each other */
     int32_t first_core, cores;
     bool has_ucx, ucx_has_failed, ucx_shares_memory, has_fabric, allows_tcp;
-    char host[35];
+    bool has_adapter; /* a fabric's, whether UCX knows it or not */
+    char host[34];
 } ptk_card;
 
 _Static_assert(sizeof(ptk_card) % 8 == 0, "what follows is aligned");

@@ -68,6 +68,7 @@ static ptk_status open_comm(ptk_comm *comm, ptk_comm **out)
     ptk_lock(world);
     comm->next = world->comms;
     world->comms = comm;
+    world->references++;
     ptk_unlock(world);
     status = status == PTK_OK ? ptk_connect_device_offload(comm) : fail_for_all(world, status);
     if (status == PTK_OK)
@@ -181,8 +182,6 @@ static void release_workspaces(ptk_comm *comm, bool failed)
 {
     if (comm->device_offload)
         comm->device_offload->close(comm->device_offload, failed);
-    if (failed && comm->world->device.is_device)
-        ptk_queue_sync(comm->world->device.queue); /* work on the workspaces may be left */
     ptk_courier_release(&comm->courier);
     ptk_mark_release(&comm->mark);
     ptk_workspace_release(&comm->pinned);
@@ -204,10 +203,9 @@ void ptk_comm_release(ptk_comm *comm)
     *place = comm->next;
     if (comm->group == &comm->own_group && transport->calls->close_group)
         transport->calls->close_group(transport, comm->group, failed);
-    release_workspaces(comm, failed);
-    const bool was_last = !world->comms;
     ptk_unlock(world);
 
+    release_workspaces(comm, failed);
     ptk_sharing_destroy(comm->sharing);
     ptk_board_close(&comm->board);
     ptk_topology_release(&comm->topology);
@@ -215,7 +213,7 @@ void ptk_comm_release(ptk_comm *comm)
         close(comm->descriptor);
     free(comm->own_group.members);
     free(comm);
-    if (was_last)
+    if (atomic_fetch_sub(&world->references, 1) == 1)
         ptk_world_destroy(world);
 }
 

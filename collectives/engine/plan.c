@@ -52,7 +52,8 @@ static ptk_offload *choose_offload(const ptk_request *r, ptk_algorithm wanted)
 {
     const ptk_operation *o = &r->operation;
     ptk_offload *offload = o->on_device ? r->comm->device_offload : r->comm->group->offload;
-    const bool pays = o->on_device || (r->comm->topology.nodes > 1 && vector_bytes(r) >= NATIVE_BYTES);
+    const bool is_on_fabric = r->comm->topology.nodes > 1 && !r->comm->world->is_on_tcp;
+    const bool pays = o->on_device || (is_on_fabric && vector_bytes(r) >= NATIVE_BYTES);
     if (!offload || !(wanted == PTK_NATIVE || (wanted == PTK_AUTO && pays)))
         return NULL;
     if (o->count == 0 || o->compression || !keeps_our_arithmetic(o))

@@ -1,6 +1,5 @@
 #include "collectives/engine/startup.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "collectives/engine/card.h"
@@ -9,7 +8,12 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { SPIN_US = 200 };
+enum {
+    SPIN_US = 200,
+    CHUNK_BYTES = 512 << 10,
+    /* Transports send this much without a handshake, which on TCP would queue behind the other direction's data. */
+    TCP_CHUNK_BYTES = 32 << 10,
+};
 /* Collectives have ended on all ranks by then, so only the last short messages can still be on their way. */
 static const double FLUSH_SECONDS = 2;
 
@@ -29,30 +33,13 @@ static ptk_status open_spaces(ptk_world *world, const ptk_machine *machine, ptk_
     return PTK_OK;
 }
 
-static ptk_status open_launcher(ptk_world *world, const ptk_comm_options *options)
-{
-    const ptk_comm_settings *settings = &world->variables.settings;
-    const double start = ptk_seconds();
-    PTK_TRY(ptk_launcher_open(options, settings->provider == PTK_PROVIDER_MPI, settings->timeout, &world->launcher));
-    world->variables.facts.launcher_seconds = ptk_seconds() - start;
-    const int size = world->launcher->size;
-    if (size > PTK_MAX_JOB_SIZE)
-        return ptk_fail(PTK_ERR_UNSUPPORTED, "the job has %d ranks, and %d is the limit", size, PTK_MAX_JOB_SIZE);
-    world->group = (ptk_group){.rank = world->launcher->rank, .size = size};
-    PTK_TRY(PTK_ALLOCATE(world->group.members, size));
-    for (int rank = 0; rank < size; rank++)
-        world->group.members[rank] = rank;
-    return PTK_OK;
-}
-
 static ptk_status start_up(ptk_world *world, const ptk_machine *machine, const ptk_comm_options *options)
 {
     ptk_variables *v = &world->variables;
     const ptk_group *group = &world->group;
     PTK_TRY(ptk_variables_init(v, options->settings));
     PTK_TRY(open_spaces(world, machine, options->device));
-    PTK_TRY(open_launcher(world, options));
-    PTK_TRY(ptk_wire_up(world, options->allgather != NULL));
+    PTK_TRY(ptk_wire_up(world, options));
     ptk_transport *transport = world->link.transport;
     if (transport->calls->open_group)
         PTK_TRY(transport->calls->open_group(transport, NULL, &world->group, v->settings.timeout));
@@ -64,7 +51,9 @@ static ptk_status start_up(ptk_world *world, const ptk_machine *machine, const p
     world->watch.roll =
         (ptk_roll){NULL, ptk_card_of(&world->cards, 0)->host, world->cards.stride, group->size, group->rank};
     PTK_TRY(PTK_ALLOCATE(world->watch.roll.answers, group->size));
-    if (v->settings.spin_us == PTK_SPIN_UNSET)
+    if (v->settings.chunk_bytes == PTK_UNSET)
+        v->settings.chunk_bytes = world->is_on_tcp ? TCP_CHUNK_BYTES : CHUNK_BYTES;
+    if (v->settings.spin_us == PTK_UNSET)
         v->settings.spin_us = ptk_is_oversubscribed(&world->cards, group->rank, group->size) ? 0 : SPIN_US;
     v->facts.launcher = world->launcher->name;
     v->facts.transport = transport->name;

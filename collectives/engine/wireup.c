@@ -3,22 +3,23 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collectives/engine/card.h"
+#include "collectives/launch/environment.h"
 #include "collectives/mpi/provider.h"
 #include "collectives/transport/loopback.h"
 #include "collectives/transport/ucx.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 /* What the cards say of the whole job. A rank is the first to which it applies, or PTK_NOBODY. */
 typedef struct survey {
-    int without_ucx, with_failed_ucx, without_fabric;
+    int without_ucx, with_failed_ucx, without_fabric, without_adapter;
     bool has_several_hosts, ucx_shares_memory, allows_tcp;
 } survey;
 
 typedef struct wiring {
     ptk_world *world;
+    ptk_card card;
     survey job;
     char ucx_trouble[PTK_VALUE_SIZE]; /* of this rank */
 } wiring;
@@ -30,13 +31,14 @@ static ptk_status fail_for_tcp(const char *reason)
 }
 
 /* A failure goes on the card, so that all ranks learn of it at once and act alike. */
-static void try_ucx(wiring *w, ptk_card *card)
+static void try_ucx(wiring *w, int expected_size)
 {
     ptk_world *world = w->world;
+    ptk_card *card = &w->card;
     const double start = ptk_seconds();
     ptk_ucx_reach reach = {0};
-    const ptk_status status = ptk_ucx_open(world->group.rank, world->group.size, world->device.is_device,
-                                           &world->variables, &world->link.transport, &reach);
+    const ptk_status status =
+        ptk_ucx_open(expected_size, world->device.is_device, &world->variables, &world->link.transport, &reach);
     if (status != PTK_OK)
         snprintf(w->ucx_trouble, sizeof w->ucx_trouble, "%s", ptk_error_message());
     card->has_ucx = status == PTK_OK;
@@ -66,13 +68,14 @@ static ptk_status survey_job(ptk_world *world, survey *job)
 {
     uint64_t *hosts;
     PTK_TRY(PTK_ALLOCATE(hosts, world->group.size));
-    *job = (survey){PTK_NOBODY, PTK_NOBODY, PTK_NOBODY, false, true, true};
+    *job = (survey){PTK_NOBODY, PTK_NOBODY, PTK_NOBODY, PTK_NOBODY, false, true, true};
     for (int rank = world->group.size - 1; rank >= 0; rank--) {
         const ptk_card *card = ptk_card_of(&world->cards, rank);
         hosts[rank] = card->host_key;
         job->without_ucx = card->has_ucx ? job->without_ucx : rank;
         job->with_failed_ucx = card->ucx_has_failed ? rank : job->with_failed_ucx;
         job->without_fabric = card->has_fabric ? job->without_fabric : rank;
+        job->without_adapter = card->has_adapter ? job->without_adapter : rank;
         job->has_several_hosts |= card->host_key != ptk_card_of(&world->cards, 0)->host_key;
         job->ucx_shares_memory &= card->ucx_shares_memory;
         job->allows_tcp &= card->allows_tcp;
@@ -91,20 +94,15 @@ static ptk_status fail_for_ucx(const wiring *w, int rank, ptk_status status)
                     ptk_card_of(&w->world->cards, rank)->host);
 }
 
-/* Devices of InfiniBand and RoCE, Slingshot, and Cray's Aries. Only MPI knows whether it uses them. */
-static bool has_fabric_device(void)
-{
-    return access("/dev/infiniband", F_OK) == 0 || access("/sys/class/cxi", F_OK) == 0 ||
-           access("/dev/kgni0", F_OK) == 0;
-}
-
 static ptk_status use_mpi(wiring *w, const char *why)
 {
     ptk_world *world = w->world;
-    if (w->job.has_several_hosts && !has_fabric_device())
+    if (w->job.has_several_hosts && w->job.without_adapter != PTK_NOBODY)
         snprintf(world->warning, sizeof world->warning,
-                 "messages between nodes go over TCP, which is slow: this node has no InfiniBand or Slingshot device");
-    if (*world->warning && !w->job.allows_tcp)
+                 "messages between nodes go over TCP, which is slow: %s has no InfiniBand or Slingshot device",
+                 ptk_card_of(&world->cards, w->job.without_adapter)->host);
+    world->is_on_tcp = *world->warning;
+    if (world->is_on_tcp && !w->job.allows_tcp)
         return fail_for_tcp(world->warning);
     const double start = ptk_seconds();
     ptk_transport *mpi;
@@ -131,13 +129,14 @@ static ptk_status use_ucx(wiring *w, const char *why)
                  "UCX_NET_DEVICES against `ucx_info -d`",
                  job->has_several_hosts ? "between nodes" : "within the node",
                  ptk_card_of(&world->cards, job->without_fabric)->host);
-    if (*world->warning && !job->allows_tcp)
+    world->is_on_tcp = *world->warning;
+    if (world->is_on_tcp && !job->allows_tcp)
         return fail_for_tcp(world->warning);
     /* Whoever keeps UCX from shared memory means us too. */
     world->shares_memory = world->variables.settings.shared_memory && job->ucx_shares_memory;
-    ptk_ucx_meet(world->link.transport, &world->cards, sizeof(ptk_card), &world->topology, world->shares_memory);
     snprintf(world->choice, sizeof world->choice, "%s, %.400s", world->link.transport->name, why);
-    return PTK_OK;
+    return ptk_ucx_meet(world->link.transport, world->group.rank, &world->cards, sizeof(ptk_card), &world->topology,
+                        world->shares_memory);
 }
 
 static ptk_status use_mpi_for_lack_of_ucx(wiring *w)
@@ -175,18 +174,41 @@ static ptk_status choose_transport(wiring *w, bool is_embedded)
     return use_ucx(w, provider == PTK_PROVIDER_UCX ? "as PTK_PROVIDER asks" : "by default");
 }
 
-ptk_status ptk_wire_up(ptk_world *world, bool is_embedded)
+static ptk_status open_launcher(ptk_world *world, const ptk_comm_options *options, bool wants_mpi)
+{
+    const double start = ptk_seconds();
+    PTK_TRY(ptk_launcher_open(options, wants_mpi, world->variables.settings.timeout, &world->launcher));
+    world->variables.facts.launcher_seconds = ptk_seconds() - start;
+    const int size = world->launcher->size;
+    if (size > PTK_MAX_JOB_SIZE)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "the job has %d ranks, and %d is the limit", size, PTK_MAX_JOB_SIZE);
+    world->group = (ptk_group){.rank = world->launcher->rank, .size = size};
+    PTK_TRY(PTK_ALLOCATE(world->group.members, size));
+    for (int rank = 0; rank < size; rank++)
+        world->group.members[rank] = rank;
+    return PTK_OK;
+}
+
+ptk_status ptk_wire_up(ptk_world *world, const ptk_comm_options *options)
 {
     const ptk_provider provider = (ptk_provider)world->variables.settings.provider;
-    const bool is_alone = world->group.size == 1 && provider != PTK_PROVIDER_UCX && provider != PTK_PROVIDER_MPI;
-    wiring w = {.world = world};
-    ptk_card card = ptk_own_card(&world->variables.settings);
-    if (!is_alone && provider != PTK_PROVIDER_MPI)
-        try_ucx(&w, &card);
-    PTK_TRY(exchange(world, &card));
+    const bool is_chosen = provider == PTK_PROVIDER_UCX || provider == PTK_PROVIDER_MPI;
+    wiring w = {.world = world, .card = ptk_own_card(&world->variables.settings)};
+    /* Not every MPI can start once the launcher has been used, so where MPI may be needed that is settled first. */
+    const ptk_environment environment = ptk_read_environment();
+    const bool asks_ucx_first = !is_chosen && !options->allgather && environment.has_several_nodes;
+    if (asks_ucx_first)
+        try_ucx(&w, environment.tasks);
+    const bool expects_mpi = asks_ucx_first && !w.card.has_fabric && !w.card.ucx_has_failed && ptk_mpi_load() == PTK_OK;
+    PTK_TRY(open_launcher(world, options, provider == PTK_PROVIDER_MPI || expects_mpi));
+
+    const bool is_alone = world->group.size == 1 && !is_chosen && !asks_ucx_first;
+    if (!is_alone && !asks_ucx_first && provider != PTK_PROVIDER_MPI)
+        try_ucx(&w, world->group.size);
+    PTK_TRY(exchange(world, &w.card));
     PTK_TRY(survey_job(world, &w.job));
     if (!is_alone)
-        return choose_transport(&w, is_embedded);
+        return choose_transport(&w, options->allgather != NULL);
     snprintf(world->choice, sizeof world->choice, "none, because the job has one rank");
     return ptk_loopback_open(&world->link.transport);
 }

@@ -90,9 +90,10 @@ struct ptk_world {
     uint64_t job; /* a random number that all ranks share */
 
     uint32_t next_context, turns;
+    atomic_int references; /* by communicators */
     atomic_int contenders; /* threads that want the lock */
     int waiters;           /* callers in a wait */
-    bool has_thread, has_group, is_stopping, shares_memory;
+    bool has_thread, has_group, is_stopping, shares_memory, is_on_tcp;
     bool has_sleeper; /* one thread at a time may sleep in poll() */
     bool needs_polling;
     char choice[PTK_VALUE_SIZE], warning[PTK_VALUE_SIZE];

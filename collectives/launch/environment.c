@@ -46,6 +46,11 @@ ptk_environment ptk_read_environment(void)
         count_tasks(&found, "SLURM_STEP_NUM_TASKS");
         count_tasks(&found, "SLURM_NTASKS");
     }
+    int number;
+    if (ptk_environment_number(found.is_hydra ? "MPI_LOCALNRANKS" : "OMPI_COMM_WORLD_LOCAL_SIZE", &number))
+        found.has_several_nodes = number < found.tasks;
+    else
+        found.has_several_nodes = is_step && ptk_environment_number("SLURM_STEP_NUM_NODES", &number) && number > 1;
     found.is_launched = found.tasks > 0 || found.has_pmix || found.has_pmi_socket || has_pmi_port || is_pals;
     return found;
 }

@@ -9,6 +9,7 @@ typedef struct ptk_environment {
     const char *tasks_variable; /* the one that gave `tasks` */
     int tasks;                  /* 0 if nothing says */
     bool has_pmix, has_pmi_socket;
+    bool has_several_nodes;
     bool is_hydra, is_cray;
     bool is_prrte;    /* the mpirun of Open MPI 5 */
     bool is_launched; /* by any launcher that we know, unlike the shell of sbatch or salloc */

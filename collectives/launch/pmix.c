@@ -222,25 +222,12 @@ static void close_pmix(ptk_launcher *self, bool failed, double seconds)
     free(self);
 }
 
-/* The record begins with a name of 8 bytes, and a pmix_proc_t that is still empty. */
-static ptk_status fill_record(char *record, double seconds)
-{
-    const pmix_proc_t empty = {.rank = PMIX_RANK_INVALID};
-    if (!record || memcmp(record + 8, &empty, sizeof empty) != 0)
-        return ptk_fail(PTK_ERR_UNSUPPORTED,
-                        "this Open MPI cannot start once PMIx has been used. Set PTK_PROVIDER=mpi, "
-                        "which starts MPI first");
-    PTK_TRY(run("PMIx_Init", initialise, NULL, seconds)); /* for MPI_Finalize to undo */
-    memcpy(record + 8, &client.self, sizeof client.self);
-    return PTK_OK;
-}
-
-ptk_status ptk_pmix_introduce(void *open_mpi, double seconds)
+bool ptk_pmix_is_connected(void)
 {
     pthread_mutex_lock(&lock);
-    const ptk_status status = client.is_connected ? fill_record(dlsym(open_mpi, "opal_process_info"), seconds) : PTK_OK;
+    const bool is_connected = client.is_connected;
     pthread_mutex_unlock(&lock);
-    return status;
+    return is_connected;
 }
 
 ptk_status ptk_pmix_open(double seconds, ptk_launcher **out)

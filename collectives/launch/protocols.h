@@ -11,6 +11,4 @@ ptk_status ptk_pmi1_open(double seconds, ptk_launcher **out);
 /* These exist only with PTK_HAS_PMIX. */
 ptk_status ptk_pmix_load(void);
 ptk_status ptk_pmix_open(double seconds, ptk_launcher **out);
-/* Open MPI 5 skips PMIx_Init where it has been called, so never learns its own name, and aborts. If the call was ours,
- * this writes the name where that library, from dlopen, keeps it; or fails if the place does not look as expected. */
-ptk_status ptk_pmix_introduce(void *open_mpi, double seconds);
+bool ptk_pmix_is_connected(void);

@@ -71,8 +71,10 @@ static ptk_status join(double seconds)
                                       "Start the job again");
     PTK_TRY(ptk_mpi_load());
 #ifdef PTK_HAS_PMIX
-    if (ptk_mpi.open_mpi_release == 5 && ptk_mpi_stage_now() == PTK_MPI_UNSTARTED)
-        PTK_TRY(ptk_pmix_introduce(ptk_mpi.loaded, seconds));
+    /* It would skip PMIx_Init, so never learn its own name, and abort. */
+    if (ptk_mpi.open_mpi_release >= 5 && ptk_mpi_stage_now() == PTK_MPI_UNSTARTED && ptk_pmix_is_connected())
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "this Open MPI cannot start once PMIx has been used. Set "
+                                             "PTK_PROVIDER=mpi, which starts MPI first");
 #endif
     if (!session.guard) {
         PTK_TRY(ptk_guard_create(&session.guard));

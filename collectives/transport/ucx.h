@@ -13,10 +13,10 @@ typedef struct ptk_ucx_reach {
 
 /* Fails with PTK_ERR_UNSUPPORTED where the build or the machine has no UCX, and otherwise if UCX does not start.
  * `variables` must outlive it. */
-ptk_status ptk_ucx_open(int rank, int size, bool has_device, ptk_variables *variables, ptk_transport **out,
+ptk_status ptk_ucx_open(int expected_size, bool has_device, ptk_variables *variables, ptk_transport **out,
                         ptk_ucx_reach *reach);
 /* What the other ranks need to connect to this one. It lasts as long as the transport. */
 const void *ptk_ucx_address(const ptk_transport *transport, size_t *bytes);
 /* Each card has that at `offset`, a multiple of 8. Both must outlive the transport. No connection is made yet. */
-void ptk_ucx_meet(ptk_transport *transport, const ptk_cards *cards, size_t offset, const ptk_topology *topology,
-                  bool shares_memory);
+ptk_status ptk_ucx_meet(ptk_transport *transport, int rank, const ptk_cards *cards, size_t offset,
+                        const ptk_topology *topology, bool shares_memory);

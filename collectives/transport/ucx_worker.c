@@ -161,7 +161,6 @@ static ptk_status write_card(ptk_ucx *self)
 
 static ptk_status start_up(ptk_ucx *self, ptk_ucx_reach *reach)
 {
-    PTK_TRY(PTK_ALLOCATE(self->peers, self->size));
     PTK_TRY(open_context(self, true, reach));
     /* A worker would print a warning about the setting that it has no use for. */
     if (!reach->shared_memory) {
@@ -187,7 +186,7 @@ static void release(ptk_ucx *self)
     free(self);
 }
 
-ptk_status ptk_ucx_open(int rank, int size, bool has_device, ptk_variables *variables, ptk_transport **out,
+ptk_status ptk_ucx_open(int expected_size, bool has_device, ptk_variables *variables, ptk_transport **out,
                         ptk_ucx_reach *reach)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -199,8 +198,7 @@ ptk_status ptk_ucx_open(int rank, int size, bool has_device, ptk_variables *vari
     PTK_TRY(PTK_ALLOCATE(self, 1));
     *self = (ptk_ucx){.base = {.calls = &ptk_ucx_calls, .moves_device_memory = has_device},
                       .variables = variables,
-                      .rank = rank,
-                      .size = size};
+                      .size = expected_size};
     const ptk_status status = start_up(self, reach);
     if (status == PTK_OK)
         *out = &self->base;
@@ -216,14 +214,17 @@ const void *ptk_ucx_address(const ptk_transport *transport, size_t *bytes)
     return self->own_card;
 }
 
-void ptk_ucx_meet(ptk_transport *transport, const ptk_cards *cards, size_t offset, const ptk_topology *topology,
-                  bool shares_memory)
+ptk_status ptk_ucx_meet(ptk_transport *transport, int rank, const ptk_cards *cards, size_t offset,
+                        const ptk_topology *topology, bool shares_memory)
 {
     ptk_ucx *self = (ptk_ucx *)transport;
     self->cards = cards->data + offset;
     self->card_stride = cards->stride;
     self->topology = topology;
     self->shares_memory = shares_memory;
+    self->rank = rank;
+    self->size = topology->size;
+    return PTK_ALLOCATE(self->peers, self->size);
 }
 
 static void note_failure(void *peer, ucp_ep_h endpoint, ucs_status_t status)
@@ -276,7 +277,7 @@ static bool disconnect(ptk_ucx *self, double deadline)
     const ucp_request_param_t forced = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS, .flags = UCP_EP_CLOSE_FLAG_FORCE};
     if (!finish(self, ptk_ucp.ucp_worker_flush_nbx(self->worker, &(ucp_request_param_t){0}), deadline))
         return false;
-    for (int rank = 0; rank < self->size; rank++)
+    for (int rank = 0; self->peers && rank < self->size; rank++)
         if (self->peers[rank].endpoint &&
             !finish(self, ptk_ucp.ucp_ep_close_nbx(self->peers[rank].endpoint, &forced), deadline))
             return false;

@@ -104,6 +104,8 @@ void ptk_find_culprits(const ptk_roll *roll, double timeout, const char *breakag
                  *breakage ? ". " : "", breakage);
     else if (*breakage && name_ranks(roll, is_awaited_by_caller, NULL, names))
         snprintf(cause, PTK_CAUSE_SIZE, "a transfer with %s broke. %.300s", names, breakage);
+    else if (*breakage)
+        snprintf(cause, PTK_CAUSE_SIZE, "all ranks are alive, but on rank %d: %.500s", roll->caller, breakage);
     else if (name_ranks(roll, is_absent, &(bool){false}, names))
         snprintf(cause, PTK_CAUSE_SIZE,
                  "no matching call within %g s from %s, which is alive. If it is only slow, raise PTK_TIMEOUT", timeout,

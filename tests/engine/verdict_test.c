@@ -71,6 +71,9 @@ static void with_all_present_the_network_is_blamed(void **state)
     assert_blames(RANKS - 1, "Check the network");
     ptk_find_culprits(&ROLL, 5, "UCX cannot send", cause);
     assert_contains(cause, "broke. UCX cannot send");
+    answers[0].awaited = PTK_NOBODY;
+    ptk_find_culprits(&ROLL, 5, "NCCL failed", cause);
+    assert_contains(cause, "on rank 0: NCCL failed");
 }
 
 static void many_culprits_are_counted(void **state)
