@@ -18,6 +18,7 @@ add_library(ptk_collectives STATIC
   engine/message.c engine/plan.c engine/progress.c engine/request.c engine/running.c engine/signature.c
   engine/stages.c engine/startup.c engine/tools.c engine/wireup.c
   node/board.c node/doorbell.c node/segment.c node/sharing.c
+  transport/locked_memory.c
   transport/loopback.c
   watch/post.c watch/verdict.c watch/watch.c)
 target_link_libraries(ptk_collectives

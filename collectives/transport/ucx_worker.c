@@ -5,11 +5,11 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "collectives/node/segment.h"
+#include "collectives/transport/locked_memory.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { AMPLE_SHARED_MEMORY = 16 << 20 };
@@ -29,16 +29,12 @@ static void load(void)
 ptk_status ptk_ucx_fail(const char *doing, ucs_status_t status)
 {
     char hint[320] = "";
-    struct rlimit locked;
+    unsigned long long locked;
     const uint64_t left = ptk_shared_memory_left();
     if (left < AMPLE_SHARED_MEMORY)
         snprintf(hint, sizeof hint, ". /dev/shm has only %.1f MB free. " PTK_SHM_REMEDY, (double)left / 1e6);
-    else if (access("/dev/infiniband", F_OK) == 0 && getrlimit(RLIMIT_MEMLOCK, &locked) == 0 &&
-             locked.rlim_cur != RLIM_INFINITY)
-        snprintf(hint, sizeof hint,
-                 ". Locked memory is limited to %llu KiB, and InfiniBand needs much more: run `ulimit -l unlimited`, "
-                 "or ask the site to set LimitMEMLOCK=infinity for its batch system",
-                 (unsigned long long)locked.rlim_cur >> 10);
+    else if (ptk_find_locked_memory_limit(&locked))
+        snprintf(hint, sizeof hint, ". " PTK_LOCKED_MEMORY_ADVICE, locked);
     else if (status == UCS_ERR_NO_DEVICE || status == UCS_ERR_UNREACHABLE)
         snprintf(hint, sizeof hint, ". Check UCX_TLS and UCX_NET_DEVICES against `ucx_info -d`");
     return ptk_fail(PTK_ERR_SYSTEM, "UCX cannot %s: %s%s", doing, ptk_ucp.ucs_status_string(status), hint);
@@ -168,6 +164,8 @@ static ptk_status start_up(ptk_ucx *self, ptk_ucx_reach *reach)
         self->context = NULL;
         PTK_TRY(open_context(self, false, reach));
     }
+    if (reach->fabric)
+        PTK_TRY(ptk_check_locked_memory());
     const ucs_status_t status = open_worker(self);
     if (status != UCS_OK)
         return ptk_ucx_fail("start", status);
