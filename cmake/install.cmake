@@ -24,6 +24,8 @@ target_link_libraries(ptk_shared PRIVATE ptk_library)
 target_include_directories(ptk_shared INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_options(ptk_shared PRIVATE ${wanted} LINKER:--version-script=${generated}/exports.map LINKER:--as-needed)
+# It has handlers that run at exit.
+target_link_options(ptk_shared PRIVATE LINKER:-z,nodelete)
 # Clang leaves its sanitizers to the program.
 if(NOT PTK_SANITIZE)
   target_link_options(ptk_shared PRIVATE LINKER:--no-undefined)

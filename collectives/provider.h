@@ -72,6 +72,8 @@ typedef struct ptk_transfer {
     ptk_channel channel;
     ptk_outcome outcome;
     bool is_send, on_device;
+    bool is_withdrawn; /* the engine has asked to cancel it */
+    bool has_moved;    /* the transport may set this when a part has gone across */
 } ptk_transfer;
 
 typedef struct ptk_transport ptk_transport;
@@ -106,3 +108,11 @@ struct ptk_transport {
     int descriptor; /* for `arm` */
     bool moves_device_memory;
 };
+
+/* Cancels a pending receive. */
+static inline void ptk_withdraw(ptk_transport *transport, ptk_transfer *receive)
+{
+    if (!receive->is_withdrawn)
+        transport->calls->cancel(transport, receive);
+    receive->is_withdrawn = true;
+}

@@ -40,6 +40,8 @@ static const entry ENTRIES[] = {
     {STARTUP(provider, "who carries the collectives"), ONE_OF(PROVIDERS, PTK_COUNT(PROVIDERS))},
     {STARTUP(allow_tcp, "whether the job may fall back to TCP"), ONE_OF(NO_YES, 2)},
     {STARTUP(shared_memory, "whether the ranks of a node reach into each other's memory"), ONE_OF(NO_YES, 2)},
+    {STARTUP(peer_errors, "whether UCX reports a lost peer; if not it may abort, but has more ways to copy"),
+     ONE_OF(NO_YES, 2)},
     {STARTUP(node_size, "at most this many ranks count as one node; 0 for all of a host"), NUMBER(INTEGER, 0, 1 << 20)},
     {STARTUP(rendezvous_bytes, "from this size, both ranks copy a message within a node"), NUMBER(INTEGER, 64, 1e15)},
 
@@ -183,6 +185,7 @@ ptk_status ptk_variables_init(ptk_variables *variables, const char *overrides)
                                               .rendezvous_bytes = 64 << 10,
                                               .allow_tcp = true,
                                               .shared_memory = true,
+                                              .peer_errors = true,
                                               .device_direct = true}};
     for (const entry *e = ENTRIES; is_setting(e); e++)
         PTK_TRY(read_environment(variables, e));

@@ -11,7 +11,7 @@ typedef enum ptk_provider { PTK_PROVIDER_AUTO, PTK_PROVIDER_UCX, PTK_PROVIDER_MP
 typedef struct ptk_comm_settings {
     double timeout;
     int64_t chunk_bytes, spin_us, node_size, rendezvous_bytes;
-    int algorithm, provider, allow_tcp, shared_memory, device_direct;
+    int algorithm, provider, allow_tcp, shared_memory, device_direct, peer_errors;
 } ptk_comm_settings;
 
 typedef struct ptk_counters {

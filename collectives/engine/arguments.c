@@ -1,21 +1,23 @@
 #include "collectives/engine/arguments.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 /* Far past any memory, and low enough that no size overflows. */
 static const int64_t MAX_VALUES = INT64_C(1) << 48;
 
-ptk_status ptk_read_versioned(void *own, size_t own_size, const void *given, const char *name)
+ptk_status ptk_read_versioned(void *own, size_t own_size, size_t first_size, const void *given, const char *name)
 {
     size_t given_size;
     memcpy(&given_size, given, sizeof given_size);
-    if (given_size < own_size || given_size > 4096)
+    if (given_size < first_size || given_size > 4096)
         return ptk_fail(PTK_ERR_ARGUMENT, "struct_size is %zu, expected sizeof(%s)", given_size, name);
     for (size_t at = own_size; at < given_size; at++)
         if (((const char *)given)[at])
             return ptk_fail(PTK_ERR_UNSUPPORTED, "this %s has fields that need a later release of the library", name);
-    memcpy(own, given, own_size);
+    memset(own, 0, own_size);
+    memcpy(own, given, given_size < own_size ? given_size : own_size);
     return PTK_OK;
 }
 
@@ -125,12 +127,12 @@ static ptk_status check(ptk_request *r)
         return ptk_fail(PTK_ERR_ARGUMENT, "the reduction is %d, expected a ptk_reduction", o->reduction);
     if (o->type == PTK_BYTE && ptk_kind_reduces(o->kind))
         return ptk_fail(PTK_ERR_ARGUMENT, "bytes cannot be reduced");
-    if (!(o->timeout >= 0 && o->timeout <= PTK_MAX_TIMEOUT))
-        return ptk_fail(PTK_ERR_ARGUMENT, "the timeout is %g, expected 0 to %d seconds", o->timeout, PTK_MAX_TIMEOUT);
+    if (!(o->timeout >= 0))
+        return ptk_fail(PTK_ERR_ARGUMENT, "the timeout is %g, expected seconds, or 0 for the setting", o->timeout);
     if (o->on_device && !world->device.device)
         return ptk_fail(PTK_ERR_ARGUMENT, "on_device is set, but the communicator's options named no device");
     o->on_device &= world->device.is_device;
-    r->timeout = o->timeout > 0 ? o->timeout : world->variables.settings.timeout;
+    r->timeout = o->timeout > 0 ? fmin(o->timeout, PTK_MAX_TIMEOUT) : world->variables.settings.timeout;
     PTK_TRY(check_peer(o, r->comm->group->size));
     PTK_TRY(count_values(r));
     PTK_TRY(check_buffers(r));
@@ -139,7 +141,8 @@ static ptk_status check(ptk_request *r)
 
 ptk_status ptk_read_operation(ptk_request *r, const ptk_operation *given)
 {
-    PTK_TRY(ptk_read_versioned(&r->operation, sizeof r->operation, given, "ptk_operation"));
+    PTK_TRY(ptk_read_versioned(&r->operation, sizeof r->operation, PTK_SIZE_THROUGH(ptk_operation, timeout), given,
+                               "ptk_operation"));
     if ((unsigned)r->operation.kind > PTK_RECEIVE)
         return ptk_fail(PTK_ERR_ARGUMENT, "the kind is %d, expected a ptk_operation_kind", r->operation.kind);
     clear_unused(&r->operation);

@@ -62,6 +62,7 @@ ptk_card ptk_own_card(const ptk_comm_settings *settings)
                      .node_size = (int32_t)settings->node_size,
                      .host_key = find_host_key(host),
                      .allows_tcp = settings->allow_tcp,
+                     .peer_errors = settings->peer_errors,
                      .has_adapter = has_adapter()};
     if (getrandom(&card.nonce, sizeof card.nonce, GRND_NONBLOCK) < 0)
         card.nonce = ptk_mix((uint64_t)(1e9 * ptk_seconds()), (uint64_t)getpid());
@@ -80,6 +81,7 @@ ptk_status ptk_check_cards(const ptk_cards *cards, int rank, int size)
         const char *setting = card->provider != own->provider             ? "PTK_PROVIDER"
                               : card->shared_memory != own->shared_memory ? "PTK_SHARED_MEMORY"
                               : card->node_size != own->node_size         ? "PTK_NODE_SIZE"
+                              : card->peer_errors != own->peer_errors     ? "PTK_PEER_ERRORS"
                                                                           : NULL;
         if (setting)
             return ptk_fail(PTK_ERR_PEER,

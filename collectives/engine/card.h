@@ -12,7 +12,8 @@ typedef struct ptk_card {
     int32_t first_core, cores;
     bool has_ucx, ucx_has_failed, ucx_shares_memory, has_fabric, allows_tcp;
     bool has_adapter; /* a fabric's, whether UCX knows it or not */
-    char host[34];
+    bool peer_errors, has_device_library;
+    char host[32];
 } ptk_card;
 
 _Static_assert(sizeof(ptk_card) % 8 == 0, "what follows is aligned");

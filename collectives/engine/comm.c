@@ -85,7 +85,8 @@ ptk_status ptk_comm_create_on(const ptk_machine *machine, const ptk_comm_options
     PTK_REQUIRE_ARGUMENT(out);
     *out = NULL;
     if (options)
-        PTK_TRY(ptk_read_versioned(&chosen, sizeof chosen, options, "ptk_comm_options"));
+        PTK_TRY(ptk_read_versioned(&chosen, sizeof chosen, PTK_SIZE_THROUGH(ptk_comm_options, size), options,
+                                   "ptk_comm_options"));
     PTK_TRY(PTK_ALLOCATE(comm, 1));
     const ptk_status status = ptk_world_create(machine, &chosen, &comm->world);
     if (status != PTK_OK) {

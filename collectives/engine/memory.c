@@ -44,7 +44,7 @@ ptk_status ptk_comm_allocate(ptk_comm *comm, size_t bytes, void **out)
     const int part = comm->sharing ? comm->board.place : 0, parts = comm->sharing ? comm->board.size : 1;
     ptk_segment *segment;
     const ptk_status status = agree_on_outcome(
-        comm, ptk_segment_open(ptk_node_memory_id(comm, comm->sequence), part, parts, bytes, &segment));
+        comm, ptk_segment_open(ptk_node_memory_id(comm, comm->sequence), part, parts, bytes, false, &segment));
     if (status != PTK_OK) {
         ptk_segment_close(segment);
         return status;

@@ -60,7 +60,7 @@ static ptk_status take_up(ptk_request *r)
     r->space = &r->comm->world->device;
     PTK_TRY(check_length(r));
     if (o->received)
-        *o->received = (ptk_message){r->transfer.peer, (int64_t)(r->transfer.bytes / ptk_type_size(o->type))};
+        *o->received = (ptk_message){r->transfer.peer, o->tag, (int64_t)(r->transfer.bytes / ptk_type_size(o->type))};
     if (!is_staged(r))
         return PTK_OK;
     PTK_TRY(ptk_space_upload(r->space, o->output, r->pinned.address, r->transfer.bytes));
@@ -72,6 +72,8 @@ static ptk_status step(ptk_request *r, ptk_pace *pace)
     ptk_link_test(&r->comm->world->link, &r->transfer);
     const ptk_outcome outcome = r->transfer.outcome;
     pace->awaited = r->operation.peer == PTK_ANY_RANK ? PTK_NOBODY : r->operation.peer;
+    pace->has_moved |= r->transfer.has_moved;
+    r->transfer.has_moved = false;
     pace->is_broken = outcome == PTK_BROKEN;
     if (outcome == PTK_PENDING || outcome == PTK_BROKEN)
         return PTK_OK;

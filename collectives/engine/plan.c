@@ -69,6 +69,8 @@ static ptk_status plan_offload(ptk_request *r)
     r->signature.algorithm = PTK_NATIVE;
     add_stage(r, &ptk_stage_stay);
     add_stage(r, is_one_board(comm) ? &ptk_stage_agree_shared : &ptk_stage_agree_schedule);
+    if (r->operation.on_device)
+        add_stage(r, &ptk_stage_queue_up);
     add_stage(r, &ptk_stage_offload);
     if (r->operation.reduction == PTK_MEAN) {
         add_stage(r, &ptk_stage_divide);

@@ -61,12 +61,15 @@ static bool turn(ptk_world *world, bool is_thorough)
     ptk_transport *transport = world->link.transport;
     if (world->watch.health == PTK_FAILED)
         return false;
-    is_thorough |= ++world->turns % TURNS_PER_WATCH == 0;
+    is_thorough |= world->is_watch_due || ++world->turns % TURNS_PER_WATCH == 0;
     bool has_moved =
         transport->calls->progress && (is_thorough || world->link.pending > 0) && transport->calls->progress(transport);
     has_moved |= ptk_step_requests(world);
     if (is_thorough)
         has_moved |= ptk_keep_watch(world, ptk_seconds());
+    /* A turn with much data takes long, and the other ranks must not take that for silence. */
+    world->is_watch_due = has_moved && world->running && ptk_seconds() > world->watch.last_kept + watch_period(world);
+    world->has_news |= has_moved;
     return has_moved;
 }
 
@@ -94,6 +97,7 @@ static void sleep_in_poll(ptk_world *world, double quiet_seconds)
                                {is_armed ? transport->descriptor : -1, POLLIN, 0}};
     world->variables.counters.sleeps++;
     world->has_sleeper = true;
+    world->has_news = false;
     ptk_unlock(world);
     ppoll(sources, 2, &limit, NULL);
     if (sources[0].revents)
@@ -142,12 +146,15 @@ static void drive(ptk_world *world, condition goes_on, const ptk_request *reques
 
 void ptk_hand_over(ptk_world *world)
 {
-    if (world->has_sleeper)
-        ptk_doorbell_ring(&world->doorbell, world->group.rank);
-    else if (world->waiters > 0)
+    if (world->has_sleeper) {
+        if (world->has_news)
+            ptk_doorbell_ring(&world->doorbell, world->group.rank);
+        world->has_news = false;
+    } else if (world->waiters > 0) {
         pthread_cond_broadcast(&world->changed);
-    else if (world->running)
+    } else if (world->running) {
         pthread_cond_signal(&world->work);
+    }
 }
 
 static bool is_pending(const ptk_world *world, const ptk_request *request)
@@ -205,7 +212,7 @@ void ptk_progress_stop(ptk_world *world)
     if (!world->has_thread)
         return;
     ptk_lock(world);
-    world->is_stopping = true;
+    world->is_stopping = world->has_news = true;
     pthread_cond_signal(&world->work);
     ptk_hand_over(world);
     ptk_unlock(world);

@@ -129,20 +129,38 @@ ptk_status ptk_request_wait(ptk_request *request)
     return status;
 }
 
+/* True if it withdrew a receive. */
+static bool cancel(ptk_request *request)
+{
+    ptk_world *world = request->comm->world;
+    if (!request->is_running)
+        return false;
+    const bool is_posted = request->operation.kind == PTK_RECEIVE && world->watch.health == PTK_HEALTHY;
+    if (is_posted && request->transfer.outcome == PTK_PENDING)
+        ptk_withdraw(world->link.transport, &request->transfer);
+    ptk_wait(world, request);
+    return is_posted && request->transfer.outcome == PTK_CANCELLED;
+}
+
+ptk_status ptk_request_cancel(ptk_request *request, bool *was_withdrawn)
+{
+    PTK_REQUIRE_ARGUMENT(request);
+    PTK_REQUIRE_ARGUMENT(was_withdrawn);
+    ptk_lock(request->comm->world);
+    *was_withdrawn = cancel(request);
+    const ptk_status status = ptk_request_outcome(request);
+    ptk_unlock(request->comm->world);
+    return status;
+}
+
 void ptk_request_destroy(ptk_request *request)
 {
     if (!request)
         return;
     ptk_comm *comm = request->comm;
-    ptk_world *world = comm->world;
-    ptk_lock(world);
-    if (request->is_running) {
-        const bool is_posted = request->operation.kind == PTK_RECEIVE && world->watch.health == PTK_HEALTHY;
-        if (is_posted && request->transfer.outcome == PTK_PENDING)
-            world->link.transport->calls->cancel(world->link.transport, &request->transfer);
-        ptk_wait(world, request);
-    }
-    ptk_unlock(world);
+    ptk_lock(comm->world);
+    cancel(request);
+    ptk_unlock(comm->world);
     release_plan(request);
     free(request);
     ptk_comm_release(comm);

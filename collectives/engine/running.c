@@ -38,6 +38,7 @@ static void end(ptk_request *request, ptk_status status)
     ptk_world *world = request->comm->world;
     request->status = status;
     request->is_running = false;
+    world->has_news = true;
     if (world->watch.subject == request)
         world->watch.subject = NULL;
     trace(request, true);
@@ -106,7 +107,9 @@ void ptk_request_launch(ptk_request *request)
     request->awaited = PTK_NOBODY;
     request->status = PTK_OK;
     request->has_begun_stage = false;
-    request->is_running = true;
+    request->is_running = world->has_news = true;
+    if (request->offload && request->operation.on_device)
+        request->ticket = world->tickets_given++;
     world->variables.counters.operations++;
     trace(request, false);
     if (world->watch.health == PTK_FAILED) {

@@ -189,6 +189,15 @@ static ptk_status begin_agree_schedule(ptk_request *r)
     return ptk_courier_begin(&r->comm->courier, &errand);
 }
 
+/* NCCL deadlocks unless all ranks launch in one order, across communicators too. That of the starts is one. */
+static ptk_status await_ticket(ptk_request *r, ptk_pace *pace)
+{
+    ptk_world *world = r->comm->world;
+    pace->has_ended = r->ticket == world->tickets_served;
+    world->tickets_served += pace->has_ended;
+    return PTK_OK;
+}
+
 static ptk_status begin_offload(ptk_request *r)
 {
     ptk_operation undivided = r->operation;
@@ -231,6 +240,7 @@ static ptk_status step_connect(ptk_request *r, ptk_pace *pace)
 
 const ptk_stage ptk_stage_agree_shared = {begin_agree_shared, step_shared};
 const ptk_stage ptk_stage_agree_schedule = {begin_agree_schedule, step_schedule};
+const ptk_stage ptk_stage_queue_up = {has_begun, await_ticket};
 const ptk_stage ptk_stage_offload = {begin_offload, step_offload};
 const ptk_stage ptk_stage_divide = {divide, NULL};
 const ptk_stage ptk_stage_connect = {has_begun, step_connect};

@@ -13,7 +13,8 @@ extern const ptk_stage ptk_stage_shared, ptk_stage_schedule;
 /* A hierarchy whose first and last phase are in shared memory. */
 extern const ptk_stage ptk_stage_node_reduce, ptk_stage_cross_nodes, ptk_stage_node_spread;
 /* A barrier, in shared memory or by the schedule, shows that the ranks agree. Only then may an offload run. */
-extern const ptk_stage ptk_stage_agree_shared, ptk_stage_agree_schedule, ptk_stage_offload, ptk_stage_divide;
+extern const ptk_stage ptk_stage_agree_shared, ptk_stage_agree_schedule, ptk_stage_queue_up, ptk_stage_offload,
+    ptk_stage_divide;
 /* Polls an offload that has been opened. */
 extern const ptk_stage ptk_stage_connect;
 

@@ -89,12 +89,14 @@ static void leave_job(ptk_world *world)
 {
     ptk_transport *transport = world->link.transport;
     const double timeout = world->variables.settings.timeout, flush = fmin(FLUSH_SECONDS, timeout);
-    const bool failed = world->watch.health != PTK_HEALTHY || !ptk_post_settle(&world->watch.post, flush);
+    const bool failed = world->watch.health != PTK_HEALTHY;
+    /* A note may be for a rank that has left. The job is none the worse, but UCX then holds on to it. */
+    const bool is_settled = !failed && ptk_post_settle(&world->watch.post, flush);
     if (world->has_group && transport->calls->close_group)
         transport->calls->close_group(transport, &world->group, failed);
-    /* Only MPI_Finalize waits for other ranks, and it gets the usual deadline: some may have work left. */
+    /* MPI keeps its time for MPI_Finalize, at exit, for which other ranks may be much later. */
     if (transport)
-        transport->calls->close(transport, failed, transport->calls->open_group ? timeout : flush);
+        transport->calls->close(transport, !is_settled, transport->calls->open_group ? timeout : flush);
     if (world->launcher)
         world->launcher->close(world->launcher, failed, timeout);
 }

@@ -21,7 +21,7 @@ typedef struct wiring {
     ptk_world *world;
     ptk_card card;
     survey job;
-    char ucx_trouble[PTK_VALUE_SIZE]; /* of this rank */
+    char ucx_trouble[PTK_VALUE_SIZE], mpi_trouble[PTK_VALUE_SIZE]; /* of this rank */
 } wiring;
 
 /* Not PTK_ERR_UNSUPPORTED for a network that is at fault, since the same job may run on other nodes. */
@@ -79,6 +79,7 @@ static ptk_status survey_job(ptk_world *world, survey *job)
         job->has_several_hosts |= card->host_key != ptk_card_of(&world->cards, 0)->host_key;
         job->ucx_shares_memory &= card->ucx_shares_memory;
         job->allows_tcp &= card->allows_tcp;
+        world->device_library = card->has_device_library ? world->device_library : NULL;
     }
     const ptk_status status =
         ptk_topology_init(&world->topology, hosts, world->group.size, (int)world->variables.settings.node_size);
@@ -148,13 +149,18 @@ static ptk_status use_mpi_for_lack_of_ucx(wiring *w)
     return status == PTK_OK ? PTK_OK : ptk_fail_within(status, "MPI is needed, %s", why);
 }
 
+/* Only if the cards went through MPI is it known to run on every rank. */
 static ptk_status prefer_mpi_to_tcp(wiring *w)
 {
-    const ptk_status status = use_mpi(w, "because UCX has only TCP between the nodes");
-    if (status != PTK_ERR_UNSUPPORTED)
-        return status;
+    if (strcmp(w->world->launcher->name, "MPI") == 0) {
+        const ptk_status status = use_mpi(w, "because UCX has only TCP between the nodes");
+        if (status != PTK_ERR_UNSUPPORTED)
+            return status;
+        snprintf(w->mpi_trouble, sizeof w->mpi_trouble, "%s", ptk_error_message());
+    }
     char why[PTK_VALUE_SIZE];
-    snprintf(why, sizeof why, "although it has only TCP between the nodes, because %.400s", ptk_error_message());
+    snprintf(why, sizeof why, "although it has only TCP between the nodes, because %.400s",
+             *w->mpi_trouble ? w->mpi_trouble : "the launcher did not tell of several nodes in time to start MPI");
     return use_ucx(w, why);
 }
 
@@ -189,25 +195,43 @@ static ptk_status open_launcher(ptk_world *world, const ptk_comm_options *option
     return PTK_OK;
 }
 
+/* Not every MPI can start once the launcher has been used, so a job on several nodes settles that first. */
+static bool expects_mpi(wiring *w, int tasks)
+{
+    try_ucx(w, tasks);
+    if (w->card.has_fabric || w->card.ucx_has_failed)
+        return false;
+    if (ptk_mpi_load() != PTK_OK)
+        snprintf(w->mpi_trouble, sizeof w->mpi_trouble, "%s", ptk_error_message());
+    return !*w->mpi_trouble;
+}
+
+static ptk_status meet(wiring *w, const ptk_comm_options *options, bool wants_mpi, bool is_left_to_try_ucx)
+{
+    ptk_world *world = w->world;
+    const ptk_provider provider = (ptk_provider)world->variables.settings.provider;
+    PTK_TRY(open_launcher(world, options, wants_mpi));
+    if (is_left_to_try_ucx && (world->group.size > 1 || provider == PTK_PROVIDER_UCX))
+        try_ucx(w, world->group.size);
+    w->card.has_device_library = world->device_library;
+    return exchange(world, &w->card);
+}
+
 ptk_status ptk_wire_up(ptk_world *world, const ptk_comm_options *options)
 {
     const ptk_provider provider = (ptk_provider)world->variables.settings.provider;
     const bool is_chosen = provider == PTK_PROVIDER_UCX || provider == PTK_PROVIDER_MPI;
-    wiring w = {.world = world, .card = ptk_own_card(&world->variables.settings)};
-    /* Not every MPI can start once the launcher has been used, so where MPI may be needed that is settled first. */
     const ptk_environment environment = ptk_read_environment();
-    const bool asks_ucx_first = !is_chosen && !options->allgather && environment.has_several_nodes;
-    if (asks_ucx_first)
-        try_ucx(&w, environment.tasks);
-    const bool expects_mpi = asks_ucx_first && !w.card.has_fabric && !w.card.ucx_has_failed && ptk_mpi_load() == PTK_OK;
-    PTK_TRY(open_launcher(world, options, provider == PTK_PROVIDER_MPI || expects_mpi));
-
-    const bool is_alone = world->group.size == 1 && !is_chosen && !asks_ucx_first;
-    if (!is_alone && !asks_ucx_first && provider != PTK_PROVIDER_MPI)
-        try_ucx(&w, world->group.size);
-    PTK_TRY(exchange(world, &w.card));
+    const bool guesses = !is_chosen && !options->allgather && environment.has_several_nodes;
+    wiring w = {.world = world, .card = ptk_own_card(&world->variables.settings)};
+    const bool wants_mpi = provider == PTK_PROVIDER_MPI || (guesses && expects_mpi(&w, environment.tasks));
+    const ptk_status status = meet(&w, options, wants_mpi, !guesses && provider != PTK_PROVIDER_MPI);
+    if (status == PTK_ERR_PEER && guesses)
+        return ptk_fail(status, "%s. If the nodes differ in their network or their MPI, set PTK_PROVIDER",
+                        ptk_error_message());
+    PTK_TRY(status);
     PTK_TRY(survey_job(world, &w.job));
-    if (!is_alone)
+    if (world->group.size > 1 || is_chosen || guesses)
         return choose_transport(&w, options->allgather != NULL);
     snprintf(world->choice, sizeof world->choice, "none, because the job has one rank");
     return ptk_loopback_open(&world->link.transport);

@@ -38,6 +38,7 @@ struct ptk_request {
     const ptk_space *space;   /* where the stages work, */
     ptk_values input, output; /* and on what */
     uint64_t sequence;        /* counts the communicator's collectives from 1; 0 for a message */
+    uint64_t ticket;          /* its place among the collectives that go to the device's library */
     ptk_stall stall;
     ptk_transfer transfer;
     ptk_workspace pinned; /* for a message from or to a device */
@@ -89,13 +90,15 @@ struct ptk_world {
     void *trace_context;
     uint64_t job; /* a random number that all ranks share */
 
+    uint64_t tickets_given, tickets_served;
     uint32_t next_context, turns;
     atomic_int references; /* by communicators */
     atomic_int contenders; /* threads that want the lock */
     int waiters;           /* callers in a wait */
     bool has_thread, has_group, is_stopping, shares_memory, is_on_tcp;
     bool has_sleeper; /* one thread at a time may sleep in poll() */
-    bool needs_polling;
+    bool has_news;    /* since it fell asleep, so it may be waiting for the wrong things */
+    bool needs_polling, is_watch_due;
     char choice[PTK_VALUE_SIZE], warning[PTK_VALUE_SIZE];
 };
 

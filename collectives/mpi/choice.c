@@ -156,8 +156,7 @@ static ptk_status load(void)
     if (stage == PTK_MPI_RUNNING)
         return PTK_OK;
     if (stage == PTK_MPI_FINALISED)
-        return ptk_fail(PTK_ERR_UNSUPPORTED, "MPI has been finalised, and cannot start twice in a process. Keep the "
-                                             "first communicator until the last one has been created");
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "MPI has been finalised, and cannot start twice in a process");
     PTK_TRY(check_pmi_socket(&environment));
     if (ptk_mpi.abi)
         return check_fit(&ptk_mpi, &environment);

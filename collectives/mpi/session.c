@@ -9,6 +9,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <unistd.h>
 
 static const double free_seconds = 5; /* MPI_Comm_free may wait for other ranks, though no known one does */
 static const double finalise_seconds = 30;
@@ -17,6 +18,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     ptk_guard *guard; /* MPI wants MPI_Finalize on the thread of MPI_Init_thread */
     ptk_mpi_world world;
+    double farewell_seconds;
+    pid_t process; /* that is to finalise; not its children */
     int users;
     bool has_failed;
 } session;
@@ -118,15 +121,28 @@ static ptk_status stop(double seconds)
                          fmin(finalise_seconds, deadline - ptk_seconds()));
 }
 
+/* Not with the last communicator, whose end must need no other rank. A process that fails waits for nobody. */
+static void stop_at_exit(int exit_status, void *unused)
+{
+    (void)unused;
+    if (exit_status != 0 || getpid() != session.process || pthread_mutex_trylock(&lock) != 0)
+        return;
+    if (session.users == 0 && !session.has_failed && ptk_mpi_stage_now() == PTK_MPI_RUNNING)
+        stop(session.farewell_seconds);
+    pthread_mutex_unlock(&lock);
+}
+
 void ptk_mpi_leave(bool failed, double seconds)
 {
     pthread_mutex_lock(&lock);
     session.has_failed |= failed;
-    if (--session.users == 0) {
-        if (session.world.is_ours && !session.has_failed && ptk_mpi_stage_now() == PTK_MPI_RUNNING)
-            session.has_failed = stop(seconds) != PTK_OK;
+    session.farewell_seconds = seconds;
+    if (--session.users == 0 && !session.world.is_ours) {
         ptk_guard_destroy(session.guard);
         session.guard = NULL;
+    } else if (session.world.is_ours && !session.process) {
+        session.process = getpid();
+        on_exit(stop_at_exit, NULL);
     }
     pthread_mutex_unlock(&lock);
 }

@@ -11,7 +11,7 @@ typedef struct ptk_mpi_world {
 } ptk_mpi_world;
 
 ptk_status ptk_mpi_join(double seconds, ptk_mpi_world *out);
-/* The last to leave finalises, unless any has failed. */
+/* MPI is finalised at exit, within `seconds`, if all have left and none has failed. */
 void ptk_mpi_leave(bool failed, double seconds);
 
 /* The rest is for those who have joined. */

@@ -36,7 +36,7 @@ static char *room_on(page *p, size_t bytes)
 ptk_status ptk_board_open(ptk_board *board, uint64_t id)
 {
     board->seen = board->size;
-    return ptk_segment_open(id, board->place, board->size, sizeof(part), &board->segment);
+    return ptk_segment_open(id, board->place, board->size, sizeof(part), true, &board->segment);
 }
 
 void ptk_board_close(ptk_board *board)

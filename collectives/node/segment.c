@@ -40,8 +40,8 @@ static int reserve(int file, size_t offset, size_t bytes)
     return error;
 }
 
-/* A rank's own part comes first, so that it lies in the memory nearest to that rank. */
-static int map_file(ptk_segment *segment, size_t header_bytes)
+/* Pages lie in the memory nearest to the rank that reserves them. */
+static int map_file(ptk_segment *segment, size_t header_bytes, bool reserves_all)
 {
     const int file = open(name_of(segment->id).text, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (file < 0)
@@ -49,7 +49,7 @@ static int map_file(ptk_segment *segment, size_t header_bytes)
     segment->is_named = true;
     int error = reserve(file, header_bytes + (size_t)segment->own_part * segment->part_bytes, segment->part_bytes);
     if (!error)
-        error = reserve(file, 0, segment->mapped_bytes);
+        error = reserve(file, 0, reserves_all ? segment->mapped_bytes : header_bytes);
     if (!error) {
         segment->mapping = mmap(NULL, segment->mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
         error = segment->mapping == MAP_FAILED ? errno : 0;
@@ -58,9 +58,9 @@ static int map_file(ptk_segment *segment, size_t header_bytes)
     return error;
 }
 
-static ptk_status map_shared(ptk_segment *segment, int parts, size_t header_bytes)
+static ptk_status map_shared(ptk_segment *segment, int parts, size_t header_bytes, bool reserves_all)
 {
-    const int error = map_file(segment, header_bytes);
+    const int error = map_file(segment, header_bytes, reserves_all);
     if (error)
         return ptk_fail(
             PTK_ERR_MEMORY,
@@ -82,7 +82,8 @@ static ptk_status map_private(ptk_segment *segment)
     return PTK_OK;
 }
 
-ptk_status ptk_segment_open(uint64_t id, int own_part, int parts, size_t part_bytes, ptk_segment **out)
+ptk_status ptk_segment_open(uint64_t id, int own_part, int parts, size_t part_bytes, bool reserves_all,
+                            ptk_segment **out)
 {
     const int64_t page = sysconf(_SC_PAGESIZE), installed = page * sysconf(_SC_PHYS_PAGES);
     *out = NULL;
@@ -98,7 +99,7 @@ ptk_status ptk_segment_open(uint64_t id, int own_part, int parts, size_t part_by
                              .part_bytes = part_bytes,
                              .id = id | 1,
                              .own_part = own_part};
-    const ptk_status status = parts > 1 ? map_shared(segment, parts, (size_t)page) : map_private(segment);
+    const ptk_status status = parts > 1 ? map_shared(segment, parts, (size_t)page, reserves_all) : map_private(segment);
     if (status != PTK_OK) {
         ptk_segment_close(segment);
         return status;

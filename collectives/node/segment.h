@@ -17,9 +17,10 @@ typedef struct ptk_segment {
     bool is_named; /* a file in /dev/shm may still have its name */
 } ptk_segment;
 
-/* The pages are reserved now, so that a full /dev/shm is an error here and not a bus error later. With one part the
- * memory is the process's own. */
-ptk_status ptk_segment_open(uint64_t id, int own_part, int parts, size_t part_bytes, ptk_segment **out);
+/* Pages are reserved now, so that a full /dev/shm is an error here and not a bus error later. Unless it `reserves_all`,
+ * touch no other part before its rank has succeeded too. With one part the memory is the process's own. */
+ptk_status ptk_segment_open(uint64_t id, int own_part, int parts, size_t part_bytes, bool reserves_all,
+                            ptk_segment **out);
 /* Accepts NULL. */
 void ptk_segment_close(ptk_segment *segment);
 

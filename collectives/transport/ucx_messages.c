@@ -74,7 +74,7 @@ static void test(ptk_transport *transport, ptk_transfer *transfer)
         transfer->outcome = PTK_DELIVERED;
     } else if (status == UCS_ERR_MESSAGE_TRUNCATED) {
         transfer->outcome = PTK_TOO_LONG;
-    } else if (status == UCS_ERR_CANCELED && !transfer->is_send) {
+    } else if (status == UCS_ERR_CANCELED && transfer->is_withdrawn) { /* UCX says that of a dead peer's too */
         transfer->outcome = PTK_CANCELLED;
     } else {
         ptk_ucx_fail(transfer->is_send ? "send" : "receive", status);

@@ -142,6 +142,7 @@ static ptk_outcome copy_some(ptk_ucx *self, ptk_transfer *transfer, rendezvous *
         return PTK_BROKEN;
     }
     r->next += bytes;
+    transfer->has_moved = true;
     self->has_copying_left |= r->next < r->end;
     if (r->next == r->end) {
         tell(self, r, &r->closing, NULL, 0, tag_of(r, writes ? WRITTEN : READ));

@@ -235,12 +235,13 @@ ucs_status_t ptk_ucx_endpoint(ptk_ucx *self, int rank, ucp_ep_h *out)
 {
     ptk_ucx_peer *peer = &self->peers[rank];
     if (!peer->endpoint && peer->failure == UCS_OK) {
-        const ucp_ep_params_t parameters = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
-                                                          UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
-                                                          UCP_EP_PARAM_FIELD_ERR_HANDLER,
-                                            .address = (const ucp_address_t *)(ptk_ucx_card_of(self, rank) + 1),
-                                            .err_mode = UCP_ERR_HANDLING_MODE_PEER,
-                                            .err_handler = {note_failure, peer}};
+        const bool reports = self->variables->settings.peer_errors;
+        const ucp_ep_params_t parameters = {
+            .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
+                          (reports ? UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER : 0),
+            .address = (const ucp_address_t *)(ptk_ucx_card_of(self, rank) + 1),
+            .err_mode = UCP_ERR_HANDLING_MODE_PEER,
+            .err_handler = {note_failure, peer}};
         const ucs_status_t status = ptk_ucp.ucp_ep_create(self->worker, &parameters, &peer->endpoint);
         if (status != UCS_OK)
             *peer = (ptk_ucx_peer){.failure = status};

@@ -68,7 +68,7 @@ bool ptk_post_settle(ptk_post *post, double seconds)
 {
     const ptk_transport_calls *calls = post->transport->calls;
     if (post->is_listening && !has_ended(post, &post->receive))
-        calls->cancel(post->transport, &post->receive);
+        ptk_withdraw(post->transport, &post->receive);
     for (const double deadline = ptk_seconds() + seconds;; nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL)) {
         if (calls->progress)
             calls->progress(post->transport);

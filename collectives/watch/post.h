@@ -12,7 +12,7 @@ typedef struct ptk_note {
     uint32_t context;
     uint32_t serial; /* of the roll call, which its answers repeat */
     ptk_note_kind kind;
-    int sender;
+    int sender, origin;         /* an alarm may be passed on */
     char cause[PTK_CAUSE_SIZE]; /* only an alarm has it */
 } ptk_note;
 

@@ -70,15 +70,19 @@ static void fail_job(ptk_world *world)
     ptk_end_all_requests(world, world->watch.failure);
 }
 
+static void wait_longer_for_hearers(ptk_world *world)
+{
+    world->watch.alarm_until = ptk_seconds() + fmin(world->variables.settings.timeout / 4, 1);
+}
+
 /* Silent ranks are told too, in case they were only stopped, but nobody waits for them to hear. */
-static void raise_alarm(ptk_world *world, ptk_status status, double now)
+static void raise_alarm(ptk_world *world, ptk_status status)
 {
     ptk_watch *w = &world->watch;
-    ptk_note alarm = {.kind = PTK_ALARM};
+    ptk_note alarm = {.kind = PTK_ALARM, .origin = w->roll.caller};
     memcpy(alarm.cause, w->cause, sizeof alarm.cause);
     w->failure = status;
     w->health = PTK_ALARMING;
-    w->alarm_until = now + fmin(world->variables.settings.timeout / 4, 1);
     w->unanswered = 0;
     for (int rank = 0; rank < w->roll.size; rank++) {
         ptk_whereabouts *state = &w->roll.answers[rank].whereabouts;
@@ -88,6 +92,7 @@ static void raise_alarm(ptk_world *world, ptk_status status, double now)
         if (rank != w->roll.caller)
             ptk_post_send(&w->post, rank, &alarm);
     }
+    wait_longer_for_hearers(world);
 }
 
 static void write_own_cause(ptk_world *world, ptk_status status)
@@ -105,7 +110,7 @@ void ptk_watch_raise_own_alarm(ptk_world *world, ptk_status status)
         return;
     write_own_cause(world, status);
     world->watch.subject = NULL;
-    raise_alarm(world, status, ptk_seconds());
+    raise_alarm(world, status);
 }
 
 void ptk_watch_give_up(ptk_world *world, ptk_status status)
@@ -124,20 +129,28 @@ void ptk_watch_note_breakage(ptk_world *world, ptk_request *request)
         snprintf(world->watch.breakage, sizeof world->watch.breakage, "%s", ptk_error_message());
 }
 
-static void ask(ptk_watch *w, int rank)
+/* With a sequence of 0, only what keeps it waiting. */
+static void ask(ptk_watch *w, int rank, uint64_t sequence)
 {
     if (rank == PTK_NOBODY || w->roll.answers[rank].whereabouts != PTK_NOT_ASKED)
         return;
     w->roll.answers[rank].whereabouts = PTK_SILENT;
     w->unanswered++;
     ptk_post_send(&w->post, rank,
-                  &(ptk_note){.sequence = w->subject->sequence,
+                  &(ptk_note){.sequence = sequence,
                               .context = w->subject->comm->group->context,
                               .serial = w->serial,
                               .kind = w->is_last_call ? PTK_LAST_ROLL_CALL : PTK_ROLL_CALL});
 }
 
-static void call_roll(ptk_world *world, const ptk_request *request, bool is_last, double now)
+static void ask_all(ptk_watch *w)
+{
+    const ptk_group *group = w->subject->comm->group;
+    for (int rank = 0; rank < group->size; rank++)
+        ask(w, group->members[rank], w->subject->sequence);
+}
+
+static void call_roll(ptk_world *world, ptk_request *request, bool is_last, double now)
 {
     ptk_watch *w = &world->watch;
     const ptk_group *group = request->comm->group;
@@ -154,9 +167,11 @@ static void call_roll(ptk_world *world, const ptk_request *request, bool is_last
     w->roll.answers[w->roll.caller] =
         is_own_peer ? (ptk_answer){.whereabouts = PTK_ABSENT, .awaited = PTK_NOBODY}
                     : (ptk_answer){request->signature, deadline_of(request) - now, PTK_PRESENT, awaited_by(request)};
-    for (int rank = 0; rank < group->size; rank++)
-        if (!has_one_peer || rank == request->operation.peer)
-            ask(w, group->members[rank]);
+    w->asks_all = is_last && !has_one_peer;
+    if (w->asks_all)
+        ask_all(w);
+    else
+        ask(w, awaited_by(request), request->sequence);
     world->variables.counters.roll_calls++;
 }
 
@@ -168,10 +183,8 @@ static void answer(ptk_world *world, const ptk_note *call, double now)
     const ptk_comm *comm;
     ptk_request *current =
         reply.answer.whereabouts == PTK_PRESENT ? find_collective(world, call->context, &comm) : NULL;
-    if (current && current->stall.since) {
+    if (current && current->stall.since)
         current->stall.is_being_handled |= call->kind == PTK_LAST_ROLL_CALL;
-        current->stall.interval = fmax(current->stall.interval, 2 * (now - current->stall.since));
-    }
 }
 
 static void tick_off(ptk_watch *w, const ptk_note *note, ptk_answer heard)
@@ -182,25 +195,47 @@ static void tick_off(ptk_watch *w, const ptk_note *note, ptk_answer heard)
     w->unanswered--;
 }
 
+/* It is passed on where connections stand. A rank that was stopped meanwhile can no longer connect to its origin. */
+static void hear_alarm(ptk_world *world, const ptk_note *alarm)
+{
+    ptk_watch *w = &world->watch;
+    for (const int *peer = world->link.recent; peer < world->link.recent + PTK_RECENT_PEERS; peer++)
+        if (*peer && *peer - 1 != alarm->sender && *peer - 1 != alarm->origin && *peer - 1 != w->roll.caller)
+            ptk_post_send(&w->post, *peer - 1, alarm);
+    snprintf(w->cause, sizeof w->cause, "%s", alarm->cause);
+    w->failure = PTK_ERR_PEER;
+    fail_job(world);
+}
+
+static void hear_answer(ptk_watch *w, const ptk_note *note, double now)
+{
+    const ptk_answer *heard = &note->answer;
+    tick_off(w, note, *heard);
+    /* The cause may lie in another communicator. */
+    if (w->is_last_call && heard->whereabouts == PTK_ABSENT)
+        ask(w, heard->awaited, 0);
+    if (!w->asks_all && heard->whereabouts == PTK_PRESENT &&
+        !ptk_signatures_agree(&heard->signature, &w->subject->signature)) {
+        w->asks_all = true;
+        w->called_at = now;
+        ask_all(w);
+    }
+}
+
 static void read_note(ptk_world *world, const ptk_note *note, double now)
 {
     ptk_watch *w = &world->watch;
-    if (note->kind == PTK_ALARM)
-        ptk_post_send(&w->post, note->sender, &(ptk_note){.kind = PTK_ALARM_HEARD});
+    if (note->kind == PTK_ALARM && note->origin != w->roll.caller)
+        ptk_post_send(&w->post, note->origin, &(ptk_note){.kind = PTK_ALARM_HEARD});
     if (note->kind == PTK_ROLL_CALL || note->kind == PTK_LAST_ROLL_CALL) {
         answer(world, note, now);
-    } else if (w->health == PTK_ALARMING) {
-        if (note->kind != PTK_ANSWER)
-            tick_off(w, note, (ptk_answer){.whereabouts = PTK_PAST});
+    } else if (w->health == PTK_ALARMING && note->kind != PTK_ANSWER) {
+        tick_off(w, note, (ptk_answer){.whereabouts = PTK_PAST});
+        wait_longer_for_hearers(world);
     } else if (note->kind == PTK_ALARM) {
-        snprintf(w->cause, sizeof w->cause, "%s", note->cause);
-        w->failure = PTK_ERR_PEER;
-        fail_job(world);
-    } else if (note->kind == PTK_ANSWER && w->subject && note->serial == w->serial) {
-        tick_off(w, note, note->answer);
-        /* The cause may lie in another communicator. */
-        if (w->is_last_call && note->answer.whereabouts == PTK_ABSENT)
-            ask(w, note->answer.awaited);
+        hear_alarm(world, note);
+    } else if (w->health == PTK_HEALTHY && note->kind == PTK_ANSWER && w->subject && note->serial == w->serial) {
+        hear_answer(w, note, now);
     }
 }
 
@@ -216,16 +251,34 @@ static bool is_verdict_due(const ptk_watch *w, double now)
     return !w->is_last_call || now >= w->called_at + seconds_left;
 }
 
+/* If all are at work, as in a long tree, the deadline is that of the rank which has moved last. */
+static bool grant_reprieve(ptk_watch *w, double now)
+{
+    double seconds_left = 0;
+    for (const ptk_answer *a = w->roll.answers; a < w->roll.answers + w->roll.size; a++) {
+        if (a->whereabouts == PTK_SILENT || a->whereabouts == PTK_ABSENT)
+            return false;
+        seconds_left = fmax(seconds_left, a->seconds_left);
+    }
+    ptk_stall *stall = &w->subject->stall;
+    const double deadline = w->called_at + seconds_left;
+    if (stall->broken_since || deadline < now + window_of(w->subject) / 4)
+        return false;
+    stall->since += fmax(0, deadline - deadline_of(w->subject));
+    stall->is_being_handled = false;
+    return true;
+}
+
 static void judge(ptk_world *world, double now)
 {
     ptk_watch *w = &world->watch;
     const bool is_due = is_verdict_due(w, now), is_last_chance = is_due && w->is_last_call;
-    if (w->subject->sequence && (is_due || !w->unanswered) &&
-        ptk_find_disagreement(&w->roll, is_last_chance, w->cause)) {
-        raise_alarm(world, PTK_ERR_PEER, now);
-    } else if (is_last_chance) {
+    const bool can_compare = w->subject->sequence && w->asks_all && (is_due || !w->unanswered);
+    if (can_compare && ptk_find_disagreement(&w->roll, is_last_chance, w->cause)) {
+        raise_alarm(world, PTK_ERR_PEER);
+    } else if (is_last_chance && !grant_reprieve(w, now)) {
         ptk_find_culprits(&w->roll, w->subject->timeout, w->breakage, w->cause);
-        raise_alarm(world, PTK_ERR_PEER, now);
+        raise_alarm(world, PTK_ERR_PEER);
     } else if (is_due) {
         w->subject = NULL;
     }
@@ -246,10 +299,23 @@ static void watch_request(ptk_world *world, ptk_request *request, double now)
     if (now >= deadline - lead) {
         if (!w->subject || !w->is_last_call)
             call_roll(world, request, true, now);
-    } else if (request->sequence && !w->subject && now >= stall->since + stall->interval * (1 + stagger)) {
+    } else if (request->sequence && !w->subject && now >= stall->since + stall->interval) {
         stall->interval = 2 * (now - stall->since);
         call_roll(world, request, false, now);
     }
+}
+
+/* Time in which this process did not run, as when Slurm suspends the job, is no other rank's fault. */
+static void discount_absence(ptk_world *world, double now)
+{
+    ptk_watch *w = &world->watch;
+    const double absence = now - w->last_kept - fmin(1, world->variables.settings.timeout / 4);
+    if (w->last_kept && absence > 0) {
+        for (ptk_request *request = world->running; request; request = request->next)
+            request->stall.since += request->stall.since ? absence : 0;
+        w->subject = w->health == PTK_HEALTHY ? NULL : w->subject;
+    }
+    w->last_kept = now;
 }
 
 bool ptk_keep_watch(ptk_world *world, double now)
@@ -257,6 +323,7 @@ bool ptk_keep_watch(ptk_world *world, double now)
     ptk_watch *w = &world->watch;
     const ptk_health health = w->health;
     bool has_heard = false;
+    discount_absence(world, now);
     for (ptk_note note; w->health != PTK_FAILED && ptk_post_receive(&w->post, &note); has_heard = true)
         read_note(world, &note, now);
     if (w->health == PTK_HEALTHY) {

@@ -1,9 +1,9 @@
 /* Deadlines. Every rank answers notes at all times, from its progress thread if need be.
  *
- * A rank whose operation has stalled calls the roll: it asks the others where they are. It does so after a second, and
- * at doubling intervals, to find ranks that disagree; and a last time shortly before the deadline, to find those that
- * are missing. It then alarms the whole job, so that all fail together and name the same rank. Lower ranks call a
- * little sooner, and whoever hears a call leaves it to the caller, so one rank does the asking as a rule. */
+ * After a second, and at doubling intervals, a rank whose collective has stalled asks the one it waits for what that
+ * has called. If it is something else, or shortly before the deadline, it calls the roll: it asks all ranks where they
+ * are. It then alarms the whole job, so that all fail together and name the same rank. Lower ranks make the last call a
+ * little sooner, and whoever hears it leaves the rest to the caller, so one rank does the asking as a rule. */
 #pragma once
 
 #include "collectives/watch/post.h"
@@ -13,7 +13,7 @@ typedef struct ptk_world ptk_world;
 /* Of a running request. Zero it whenever that moves. */
 typedef struct ptk_stall {
     double since;
-    double interval;       /* from then to the next early roll call */
+    double interval;       /* from then to the next question */
     double broken_since;   /* or 0 */
     bool is_being_handled; /* another rank has made the last roll call */
 } ptk_stall;
@@ -23,14 +23,14 @@ typedef enum ptk_health { PTK_HEALTHY, PTK_ALARMING, PTK_FAILED } ptk_health;
 typedef struct ptk_watch {
     ptk_post post;
     ptk_roll roll;
-    const ptk_request *subject; /* of this rank's roll call, if it has one going */
+    ptk_request *subject; /* of this rank's roll call, if it has one going */
     double subject_since;
-    double called_at, alarm_until;
+    double called_at, alarm_until, last_kept;
     uint32_t serial;
     int unanswered;
     ptk_health health;
     ptk_status failure;
-    bool is_last_call;
+    bool is_last_call, asks_all;
     char cause[PTK_CAUSE_SIZE];
     char breakage[PTK_VALUE_SIZE];
 } ptk_watch;

@@ -3,7 +3,8 @@
  * All ranks of a communicator start the same collectives in the same order, and they run in that order. Any thread
  * may call, but one at a time for a request, and one at a time for a split. A call that is refused for its arguments
  * changes nothing. Once an operation that had started has failed, the job's communicators are all lost: every later
- * operation gives the same error, and only destroying and freeing are left to do. */
+ * operation gives the same error, and only destroying and freeing are left to do. Keep its buffers out of use
+ * until the process ends: a network adapter may still write to them. */
 #pragma once
 
 #include <partikern/device.h>
@@ -80,12 +81,13 @@ typedef enum ptk_operation_kind {
 enum { PTK_ANY_RANK = -1, PTK_MAX_TAG = 32767 };
 
 typedef struct ptk_message {
-    int peer;
+    int peer, tag;
     int64_t count;
 } ptk_message;
 
 /* Input and output are apart, or in place: at one address for allreduce, and for reduce-scatter and allgather with the
- * smaller at the rank's own part of the larger. Fields that an operation does not use are ignored. */
+ * smaller at the rank's own part of the larger. Fields that an operation does not use are ignored, but a compression
+ * that it cannot have is refused. */
 typedef struct ptk_operation {
     size_t struct_size; /* sizeof(ptk_operation); new fields go last, and zero means the default */
     ptk_operation_kind kind;
@@ -100,8 +102,8 @@ typedef struct ptk_operation {
     const int64_t *input_counts, *output_counts;
     ptk_message *received;   /* if set, a receive also takes fewer than `count`, and says here what came */
     const char *algorithm;   /* in the place of the setting of that name */
-    const char *compression; /* of sums and means: none, bf16, fp16, zfp, or zfp:BITS */
-    double timeout;          /* seconds, in the place of the setting of that name */
+    const char *compression; /* none, or for sums and means: bf16, fp16, zfp, or zfp:BITS */
+    double timeout;          /* seconds, or INFINITY, in the place of the setting. Its end fails the job. */
 } ptk_operation;
 
 /** Blocking. */
@@ -116,7 +118,9 @@ PTK_API ptk_status ptk_request_start(ptk_request *request);
 /** Never waits. Once *ended is set, the status is that of the operation. */
 PTK_API ptk_status ptk_request_test(ptk_request *request, bool *ended);
 PTK_API ptk_status ptk_request_wait(ptk_request *request);
-/** Cancels a receive that no message has matched, and waits for any other that is running. Accepts NULL. */
+/** Ends the request: it withdraws a receive that no message has matched yet, and says so, and otherwise waits. */
+PTK_API ptk_status ptk_request_cancel(ptk_request *request, bool *was_withdrawn);
+/** Cancels it first. Accepts NULL. */
 PTK_API void ptk_request_destroy(ptk_request *request);
 /** For poll and epoll: an eventfd that counts the communicator's requests as they end, well or badly, from now on.
  *  Read it, and then test them. It is closed with the communicator. */

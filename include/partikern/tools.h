@@ -22,7 +22,8 @@ enum { PTK_VALUE_SIZE = 512 }; /* holds any value */
 /** Variable 0, 1, ..., and NULL past the last. Only names are kept from release to release. */
 PTK_API const ptk_variable *ptk_comm_variable(int index);
 PTK_API ptk_status ptk_comm_get(ptk_comm *comm, const char *name, char value[PTK_VALUE_SIZE]);
-/** Requests that exist keep their plans. Give all ranks the same `algorithm` and `chunk_bytes`. */
+/** For all of the job's communicators in this process. Requests that exist keep their plans. Give all ranks the same
+ * `algorithm` and `chunk_bytes`. */
 PTK_API ptk_status ptk_comm_set(ptk_comm *comm, const char *name, const char *value);
 /** Names the transports that reach `peer`, connecting to it if need be. */
 PTK_API ptk_status ptk_comm_describe_peer(ptk_comm *comm, int peer, char value[PTK_VALUE_SIZE]);

@@ -43,11 +43,11 @@ static void check_order(ptk_comm *comm, int32_t *words, int32_t *inbox, bool roo
     for (int i = 0; i < MESSAGE_COUNT; i++)
         sends[i] = start_message(comm, PTK_SEND, words + i, lengths[i], neighbour(comm, 1), PTK_MAX_TAG);
     for (int i = 0; i < MESSAGE_COUNT; i++) {
-        ptk_message got = {-1, -1};
+        ptk_message got = {-1, -1, -1};
         inbox[lengths[i]] = UNWRITTEN;
         assert_ok(ptk_receive(comm, inbox, room ? LONGEST : lengths[i], PTK_INT32, room ? PTK_ANY_RANK : sender,
                               PTK_MAX_TAG, room ? &got : NULL));
-        assert_true(!room || (got.peer == sender && got.count == lengths[i]));
+        assert_true(!room || (got.peer == sender && got.tag == PTK_MAX_TAG && got.count == lengths[i]));
         check_words(inbox, lengths[i], sender, i);
     }
     for (int i = 0; i < MESSAGE_COUNT; i++)
@@ -85,7 +85,7 @@ static void check_any_rank(ptk_comm *comm, int32_t *words, int32_t *inbox)
     ptk_request *send = start_message(comm, PTK_SEND, words, 1 + 9000 * ptk_comm_rank(comm), last, 3);
     uint64_t senders = 0;
     for (int i = 0; ptk_comm_rank(comm) == last && i < size; i++) {
-        ptk_message got = {-1, -1};
+        ptk_message got = {-1, -1, -1};
         assert_ok(ptk_receive(comm, inbox, LONGEST, PTK_INT32, PTK_ANY_RANK, 3, &got));
         assert_in_range(got.peer, 0, last);
         assert_int_equal(got.count, 1 + 9000 * got.peer);
@@ -116,6 +116,10 @@ static void check_cancelling_and_repeating(ptk_comm *comm)
     ptk_request *cancelled = start_message(comm, PTK_RECEIVE, &untouched, 1, neighbour(comm, -1), 5);
     assert_ok(ptk_request_test(cancelled, &ended));
     assert_false(ended);
+    bool was_withdrawn = false;
+    assert_ok(ptk_request_cancel(cancelled, &was_withdrawn));
+    assert_true(was_withdrawn);
+    assert_ok(ptk_request_start(cancelled));
     ptk_request_destroy(cancelled);
     assert_ok(ptk_barrier(comm));
 
@@ -133,6 +137,8 @@ static void check_cancelling_and_repeating(ptk_comm *comm)
         assert_ok(ptk_request_wait(send));
         assert_int_equal(in, word_of(neighbour(comm, -1), round));
     }
+    assert_ok(ptk_request_cancel(receive, &was_withdrawn));
+    assert_false(was_withdrawn);
     ptk_request_destroy(send);
     ptk_request_destroy(receive);
     assert_int_equal(untouched, UNWRITTEN);
