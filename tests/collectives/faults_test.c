@@ -32,7 +32,7 @@ static void settle(int slot)
         kill(process_after(victim, VICTIM_TEXT), SIGKILL);
     job_wait(job);
     show_if_verbose(job);
-    if (strstr(job->output, "Sanitizer"))
+    if (strstr(job->output, "Sanitizer") || strstr(job->output, "runtime error"))
         job_fail(job, "a sanitizer complains");
     job_release(job);
 }

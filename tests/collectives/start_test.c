@@ -18,9 +18,8 @@ static void tasks_that_cannot_find_each_other_fail(void **state)
 {
     (void)state;
     test_job job;
-    start_forked_ranks(
-        &job, 1, "SLURM_NTASKS=4 SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=1 SLURM_STEP_ID=0 LSAN_OPTIONS=detect_leaks=0",
-        run_without_launcher, "");
+    start_forked_ranks(&job, 1, "SLURM_NTASKS=4 SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=1 SLURM_STEP_ID=0",
+                       run_without_launcher, "");
     assert_int_equal(job_wait(&job), 1);
     assert_contains(job.output, REFUSED_TEXT);
     assert_contains(job.output, "--mpi=");

@@ -21,6 +21,24 @@ typedef struct board_user {
     int rank, size, meetings;
 } board_user;
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
+
+/* GCC 12's runtime guesses the bounds of a loaded library's thread-local storage, and now and then its leak check
+ * crashes on a wrong guess. */
+__attribute__((visibility("default"))) const char *__asan_default_options(void)
+{
+    return "intercept_tls_get_addr=0";
+}
+
+/* UCX loses a little memory of its own when a peer has died. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+    return "leak:libucs.so\nleak:libuct.so\n";
+}
+#endif
+
 static void meet(board_user *user)
 {
     user->meetings++;
