@@ -23,6 +23,7 @@ typedef struct entry {
 static const char *const PROVIDERS[] = {"auto", "ucx", "mpi", "nccl"};
 static const char *const NO_YES[] = {"no", "yes"};
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): they name a member
 #define ENTRY(group, name, kind, text) .variable = {#name, text, kind}, .offset = offsetof(ptk_variables, group.name)
 #define NUMBER(type, low, high) .form = (type), .min = (low), .max = (high)
 #define ONE_OF(names, count) .form = CHOICE, .choices = (names), .choice_count = (count)

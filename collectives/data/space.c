@@ -45,8 +45,8 @@ ptk_status ptk_space_combine(const ptk_space *space, ptk_values out, ptk_values 
 {
     static const int32_t RULES[] = {PTK_COMBINE_ADD, PTK_COMBINE_ADD, PTK_COMBINE_MINIMUM, PTK_COMBINE_MAXIMUM};
     ptk_buffer a = wrap(space, first.address), b = wrap(space, second.address), c = wrap(space, out.address);
-    const ptk_combine_args args = {first.type, second.address ? second.type : first.type, out.type, RULES[reduction],
-                                   divisor};
+    const ptk_combine_args args = {first.type, (int32_t)(second.address ? second.type : first.type), out.type,
+                                   RULES[reduction], divisor};
     return count_launch(space, count,
                         ptk_launch_combine(space->queue, count, view_of(&a), view_of(&b), view_of(&c), args));
 }

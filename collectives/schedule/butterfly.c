@@ -80,7 +80,7 @@ static void unfold_whole(ptk_crew *crew)
 /* The largest halves go to the nearest partner, unless the parts must end in order. */
 static int bit_of_level(const ptk_crew *crew, const cube *c, int level)
 {
-    return 1 << (crew->owns_in_order ? c->dimensions - 1 - level : level);
+    return crew->owns_in_order ? c->corners / 2 >> level : 1 << level;
 }
 
 static ptk_range held_after(const ptk_crew *crew, const cube *c, int corner, int levels)

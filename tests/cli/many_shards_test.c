@@ -35,9 +35,8 @@ static void assert_visits_each_event_once(const char *run)
 static void an_epoch_visits_each_event_once_and_resumes_midway(void **state)
 {
     (void)state;
-    const char *full = getenv("PTK_TEST_FULL");
-    assert_ok(full && strcmp(full, "1") == 0 ? test_dataset_write_toy("many", PTK_DETECTOR_CLIC, EVENTS, SHARDS)
-                                             : test_write_small_events("many", EVENTS, SHARDS));
+    assert_ok(test_is_full() ? test_dataset_write_toy("many", PTK_DETECTOR_CLIC, EVENTS, SHARDS)
+                             : test_write_small_events("many", EVENTS, SHARDS));
     const char *train = test_text(
         "train mlpf --data many --batch %d --steps %d --validate-every 300 --json " SMALL_MODEL, BATCH, STEPS);
     const conditions few_files = {.open_files = OPEN_FILES};

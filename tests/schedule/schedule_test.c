@@ -73,7 +73,7 @@ static void every_schedule_is_right_on_large_jobs(void **state)
 {
     (void)state;
     ptk_random random = ptk_random_stream(2, 0);
-    const int trials = getenv("PTK_TEST_FULL") && *getenv("PTK_TEST_FULL") == '1' ? 12 : 3;
+    const int trials = test_is_full() ? 12 : 3;
     for (int trial = 0; trial < trials; trial++) {
         const int size =
             trial == 0 ? THESIS_RANKS : 41 + (int)ptk_random_below(&random, trial < 3 ? 300 : THESIS_RANKS - 41);
@@ -103,7 +103,7 @@ static void rounds_and_bytes_are_those_of_the_textbook(void **state)
 static void a_hierarchy_sends_each_value_over_the_network_as_seldom_as_can_be(void **state)
 {
     (void)state;
-    const int64_t count = 1 << 16, nodes = 8;
+    const int count = 1 << 16, nodes = 8;
     const rehearsal hierarchy = rehearse_allreduce(nodes * GPUS_PER_NODE, nodes, count, PTK_HIERARCHY);
     assert_int_equal(hierarchy.sent_between_nodes, 2 * (nodes - 1) * count);
 }

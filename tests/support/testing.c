@@ -115,3 +115,9 @@ const char *test_scratch_folder(void)
     assert_int_equal(mkdir(folder, 0700), 0);
     return folder;
 }
+
+bool test_is_full(void)
+{
+    const char *full = getenv("PTK_TEST_FULL");
+    return full && strcmp(full, "1") == 0;
+}

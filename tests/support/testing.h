@@ -6,6 +6,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -44,3 +45,6 @@ const char *test_source_path(const char *relative);
 const char *test_shared_path(const char *relative);
 /* A new empty folder, removed when the program ends. */
 const char *test_scratch_folder(void);
+
+/* Whether PTK_TEST_FULL=1 asks for the slow cases too. */
+bool test_is_full(void);

@@ -16,12 +16,6 @@ static const char loopback_only[] = "UCX_NET_DEVICES=lo FI_TCP_IFACE=lo FI_SOCKE
                                     "OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo";
 static const double poll_seconds = 0.005;
 
-bool test_is_full(void)
-{
-    const char *full = getenv("PTK_TEST_FULL");
-    return full && strcmp(full, "1") == 0;
-}
-
 void test_sleep(double seconds)
 {
     struct timespec left = ptk_timespec(seconds);

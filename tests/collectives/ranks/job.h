@@ -32,5 +32,4 @@ void job_finish(test_job *job);
 _Noreturn void job_fail(test_job *job, const char *complaint);
 
 int job_count_text(const test_job *job, const char *text);
-bool test_is_full(void);
 void test_sleep(double seconds);

@@ -19,12 +19,6 @@ typedef struct subject {
     int index; /* of a case, or of a target */
 } subject;
 
-static bool is_full_run(void)
-{
-    const char *setting = getenv("PTK_TEST_FULL");
-    return setting && strcmp(setting, "1") == 0;
-}
-
 static void check_on_all_targets(const subject *s, problem *p, bool every_variant)
 {
     p->call.units = s->targets[0].units;
@@ -39,18 +33,18 @@ static void listed_case_conforms(void **state)
 {
     const subject *s = *state;
     problem *p = draw_listed_problem(s->op, s->index);
-    check_on_all_targets(s, p, is_small(p) || is_full_run());
+    check_on_all_targets(s, p, is_small(p) || test_is_full());
 }
 
 static void random_cases_conform(void **state)
 {
     const subject *s = *state;
-    const uint64_t count = is_full_run() ? FULL_RANDOM_CASES : QUICK_RANDOM_CASES;
+    const uint64_t count = test_is_full() ? FULL_RANDOM_CASES : QUICK_RANDOM_CASES;
     for (uint64_t seed = 0; seed < count; seed++) {
         ptk_random random = ptk_random_stream(seed, ptk_mix_text(1, s->op->name));
         op_case spec = find_cases(s->op)->random(&random);
         spec.purpose = test_text("random case %d", (int)seed);
-        check_on_all_targets(s, draw_problem(&spec, seed), is_full_run());
+        check_on_all_targets(s, draw_problem(&spec, seed), test_is_full());
     }
 }
 
@@ -84,8 +78,8 @@ static void reductions_have_the_references_bits(void **state)
 {
     const subject *s = *state;
     ptk_queue *queue = s->targets[s->index].queues[TWO_THREADS];
-    check_combine(queue, is_full_run());
-    check_scaled_coding(queue, is_full_run());
+    check_combine(queue, test_is_full());
+    check_scaled_coding(queue, test_is_full());
 }
 
 typedef struct test_list {
