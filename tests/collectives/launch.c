@@ -86,10 +86,12 @@ void start_checks(test_job *job, const carrier *way, int size, const char *envir
         job->title = test_text("%s %s", job->title, checks);
         return;
     }
-    /* Two of Open MPI's launchers that start together race to make the same folder. */
+    /* Two of Open MPI's launchers that start together race to make the same folder, and a job that fails leaves
+     * Open MPI's segments behind. */
     const char *folder = test_scratch_folder();
     if (job_fork(job, test_text("%s %s", find_launcher(way->launcher), checks),
-                 test_text("%s TMPDIR=%s %s", environment, folder, launched)))
+                 test_text("%s %s TMPDIR=%s OMPI_MCA_btl_vader_backing_directory=%s", environment, launched, folder,
+                           folder)))
         become_launcher(way->launcher, size, checks);
 }
 
