@@ -2,13 +2,15 @@
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
+#include "base/streaming.h"
 
 #include <string.h>
 
 enum {
-    BRIEF_BYTES = 4096,   /* of all inputs together; past this, reading them all costs more than a second tick */
-    BLOCK = 4096,         /* values that stay in the first-level cache between their sum and its copies */
-    STEP_BYTES = 1 << 20, /* after so much, other operations get their turns */
+    BRIEF_BYTES = 4096,     /* of all inputs together; past this, reading them all costs more than a second tick */
+    BLOCK = 4096,           /* values that stay in the first-level cache between their sum and its copies */
+    STREAM_BYTES = 8 << 20, /* a vector this long does not stay in the caches anyway */
+    STEP_BYTES = 1 << 20,   /* after so much, other operations get their turns */
 };
 
 /* Where a rank's buffer lies in library memory. */
@@ -28,13 +30,14 @@ struct ptk_sharing {
     const ptk_space *host;
     ptk_segment *const *library_memory;
     char **inputs, **outputs; /* by place */
-    char *sums;               /* a block */
+    char *sums, *result;      /* a block each */
 
     ptk_share share;
     way next;
     ptk_segment *input_segment, *output_segment;
     int64_t position;      /* in place: values done. Staged: ticks published. */
     int64_t piece, pieces; /* staged: values, and how many of those the longest part has */
+    bool streams;
 };
 
 ptk_status ptk_sharing_create(ptk_board *board, const ptk_space *host, ptk_segment *const *library_memory,
@@ -45,6 +48,7 @@ ptk_status ptk_sharing_create(ptk_board *board, const ptk_space *host, ptk_segme
     *s = (ptk_sharing){.board = board, .host = host, .library_memory = library_memory};
     PTK_TRY(PTK_ALLOCATE(s->inputs, board->size));
     PTK_TRY(PTK_ALLOCATE(s->outputs, board->size));
+    PTK_TRY(PTK_ALLOCATE(s->result, BLOCK * sizeof(double)));
     return PTK_ALLOCATE(s->sums, BLOCK * sizeof(double));
 }
 
@@ -55,6 +59,7 @@ void ptk_sharing_destroy(ptk_sharing *s)
     free(s->inputs);
     free(s->outputs);
     free(s->sums);
+    free(s->result);
     free(s);
 }
 
@@ -75,26 +80,42 @@ static ptk_values entry_of(ptk_values buffer, bool is_part, ptk_range part, int6
     return ptk_values_at(buffer, is_part ? index - part.begin : index);
 }
 
-static void copy(ptk_values to, ptk_values from, int64_t count)
+static void copy(const ptk_sharing *s, ptk_values to, ptk_values from, int64_t count)
 {
-    if (count > 0 && to.address != from.address)
+    if (count <= 0 || to.address == from.address)
+        return;
+    if (s->streams)
+        ptk_stream_copy(to.address, from.address, bytes_of(to, count));
+    else
         memcpy(to.address, from.address, bytes_of(to, count));
 }
 
 /* Of the values from `index` on in each of `inputs`. The output is written last, since it may be one of them. */
-static ptk_status reduce(const ptk_sharing *s, ptk_values out, int64_t index, int64_t count)
+static ptk_status reduce_block(const ptk_sharing *s, ptk_values out, int64_t index, int64_t count)
 {
     const ptk_type type = s->share.input.type;
     const int last = s->board->size - 1;
+    ptk_values sum = ptk_values_at((ptk_values){s->inputs[0], type}, index);
+    for (int place = 1; place <= last; place++) {
+        const ptk_values next = place == last ? out : (ptk_values){s->sums, ptk_wide_type(type)};
+        PTK_TRY(ptk_space_combine(s->host, next, sum, ptk_values_at((ptk_values){s->inputs[place], type}, index), count,
+                                  s->share.reduction, place == last ? s->share.divisor : 1));
+        sum = next;
+    }
+    return PTK_OK;
+}
+
+/* Each block also goes, while it is in the cache, to the same index of the first `copies` of `outputs`. */
+static ptk_status reduce(const ptk_sharing *s, ptk_values out, int64_t index, int64_t count, int copies)
+{
     for (int64_t done = 0; done < count; done += BLOCK) {
-        ptk_values sum = ptk_values_at((ptk_values){s->inputs[0], type}, index + done);
-        for (int place = 1; place <= last; place++) {
-            const ptk_values next =
-                place == last ? ptk_values_at(out, done) : (ptk_values){s->sums, ptk_wide_type(type)};
-            PTK_TRY(ptk_space_combine(
-                s->host, next, sum, ptk_values_at((ptk_values){s->inputs[place], type}, index + done),
-                ptk_min(BLOCK, count - done), s->share.reduction, place == last ? s->share.divisor : 1));
-            sum = next;
+        const int64_t length = ptk_min(BLOCK, count - done);
+        const ptk_values own = ptk_values_at(out, done), result = s->streams ? (ptk_values){s->result, out.type} : own;
+        PTK_TRY(reduce_block(s, result, index + done, length));
+        copy(s, own, result, length);
+        for (int c = 0; c < copies; c++) {
+            const ptk_values other = ptk_values_at((ptk_values){s->outputs[c], out.type}, index + done);
+            copy(s, other, result, other.address == own.address ? 0 : length);
         }
     }
     return PTK_OK;
@@ -102,6 +123,8 @@ static ptk_status reduce(const ptk_sharing *s, ptk_values out, int64_t index, in
 
 static ptk_status publish(ptk_sharing *s, way next)
 {
+    if (s->streams)
+        ptk_stream_fence();
     ptk_board_publish(s->board, s->share.key);
     s->next = next;
     return PTK_OK;
@@ -120,7 +143,7 @@ static ptk_status reduce_brief(ptk_sharing *s, ptk_pace *pace)
     for (int place = 0; place < s->board->size; place++)
         s->inputs[place] = ptk_board_page(s->board, place, bytes_of(s->share.input, count));
     s->inputs[s->board->place] = s->share.input.address;
-    PTK_TRY(reduce(s, s->share.output, 0, count));
+    PTK_TRY(reduce(s, s->share.output, 0, count, 0));
     return end(s, pace);
 }
 
@@ -152,17 +175,16 @@ static ptk_status finish_piece(ptk_sharing *s, int64_t index, char *next_page)
         return PTK_OK;
     const ptk_values input = entry_of(h->input, h->input_is_part, part, piece.begin);
     const ptk_values output = entry_of(h->output, h->output_is_part, part, piece.begin);
-    if (h->reduces) {
-        for (int place = 0; place < s->board->size; place++)
-            s->inputs[place] = column(s, ptk_board_page(s->board, place, staged_bytes(s)), me).address;
-        s->inputs[me] = input.address;
-        PTK_TRY(reduce(s, output, 0, piece.count));
-    } else {
-        copy(output, input, piece.count);
+    if (!h->reduces) {
+        copy(s, output, input, piece.count);
+        copy(s, column(s, next_page, me), input, piece.count);
+        return PTK_OK;
     }
-    if (h->spreads)
-        copy(column(s, next_page, me), output, piece.count);
-    return PTK_OK;
+    for (int place = 0; place < s->board->size; place++)
+        s->inputs[place] = column(s, ptk_board_page(s->board, place, staged_bytes(s)), me).address;
+    s->inputs[me] = input.address;
+    s->outputs[0] = column(s, next_page, me).address;
+    return reduce(s, output, 0, piece.count, h->spreads);
 }
 
 /* Each tick offers a piece of the inputs, finishes the piece before, and collects the one before that. */
@@ -176,10 +198,10 @@ static ptk_status step_staged(ptk_sharing *s, ptk_pace *pace)
         const int place = (s->board->place + step) % s->board->size;
         const ptk_range out = piece_of(s, place, offered), in = piece_of(s, place, collected);
         if (h->reduces && out.count > 0)
-            copy(column(s, next_page, place), ptk_values_at(h->input, out.begin), out.count);
+            copy(s, column(s, next_page, place), ptk_values_at(h->input, out.begin), out.count);
         if (h->spreads && in.count > 0)
-            copy(ptk_values_at(h->output, in.begin), column(s, ptk_board_page(s->board, place, staged_bytes(s)), place),
-                 in.count);
+            copy(s, ptk_values_at(h->output, in.begin),
+                 column(s, ptk_board_page(s->board, place, staged_bytes(s)), place), in.count);
     }
     return collected == s->pieces - 1 ? end(s, pace) : publish(s, step_staged);
 }
@@ -202,14 +224,11 @@ static ptk_status reduce_in_place(ptk_sharing *s, ptk_pace *pace)
     const ptk_range part = part_of(s, me);
     const int64_t stop = ptk_min(part.count, s->position + STEP_BYTES / (int64_t)ptk_type_size(h->input.type));
     (void)pace;
-    for (int64_t count; s->position < stop; s->position += count) {
-        const int64_t index = part.begin + s->position;
-        const ptk_values own = entry_of(h->output, h->output_is_part, part, index);
-        count = ptk_min(BLOCK, stop - s->position);
-        PTK_TRY(reduce(s, own, index, count));
-        for (int place = 0; h->spreads && place < s->board->size; place++)
-            copy(ptk_values_at((ptk_values){s->outputs[place], own.type}, index), own, count);
-    }
+    const int64_t index = part.begin + s->position;
+    if (stop > s->position)
+        PTK_TRY(reduce(s, entry_of(h->output, h->output_is_part, part, index), index, stop - s->position,
+                       h->spreads ? s->board->size : 0));
+    s->position = stop;
     return stop < part.count ? PTK_OK : publish(s, end);
 }
 
@@ -224,7 +243,7 @@ static ptk_status collect_in_place(ptk_sharing *s, ptk_pace *pace)
         const ptk_values theirs = {s->inputs[place], h->input.type};
         const int64_t index = part.begin + s->position, count = ptk_min(step, part.count - s->position);
         if (count > 0)
-            copy(ptk_values_at(h->output, index), entry_of(theirs, h->input_is_part, part, index), count);
+            copy(s, ptk_values_at(h->output, index), entry_of(theirs, h->input_is_part, part, index), count);
     }
     s->position += step;
     return s->position < ptk_parts(&h->cuts, 0, 1).count ? PTK_OK : publish(s, end);
@@ -268,8 +287,9 @@ void ptk_sharing_begin(ptk_sharing *s, const ptk_share *share)
     const size_t bytes = bytes_of(share->input, count);
     s->share = *share;
     s->position = 0;
+    s->streams = bytes >= STREAM_BYTES;
     if (needs_outputs(share) && (bytes <= PTK_CORNER_BYTES || bytes * (size_t)s->board->size <= BRIEF_BYTES)) {
-        copy((ptk_values){ptk_board_next_page(s->board, bytes), share->input.type}, share->input, count);
+        copy(s, (ptk_values){ptk_board_next_page(s->board, bytes), share->input.type}, share->input, count);
         publish(s, reduce_brief);
     } else if (bytes <= BRIEF_BYTES) {
         s->next = begin_staged;
@@ -288,5 +308,8 @@ ptk_status ptk_sharing_step(ptk_sharing *s, ptk_pace *pace)
     if (!ptk_board_is_level(s->board, s->share.key, pace))
         return PTK_OK;
     pace->has_moved = true;
-    return s->next(s, pace);
+    const ptk_status status = s->next(s, pace);
+    if (s->streams)
+        ptk_stream_fence(); /* another thread may go on, or read the result */
+    return status;
 }

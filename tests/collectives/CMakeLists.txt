@@ -15,5 +15,3 @@ foreach(name faults huge mpi shm_folder start ucx)
 endforeach()
 ptk_add_test(serial USES ptk_ranks ptk_serial ptk_ops)
 ptk_add_test(threads USES ptk_test_launch LABELS threads)
-# For PTK_TEST_FULL=1, where each of their jobs takes minutes.
-set_tests_properties(collectives/mpi collectives/ucx PROPERTIES TIMEOUT 7200)

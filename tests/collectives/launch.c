@@ -127,9 +127,8 @@ void assert_refuses_to_start(const carrier *way, int size, const char *environme
 
 const char *cases(int routine)
 {
-    if (PTK_TEST_IS_SANITIZED)
-        return test_text("%d", test_is_full() ? 4 * routine : (routine + 3) / 4);
-    return test_is_full() ? "all" : test_text("%d", routine);
+    const int unsanitized = test_is_full() ? 4 * routine : routine;
+    return test_text("%d", PTK_TEST_IS_SANITIZED ? (unsanitized + 3) / 4 : unsanitized);
 }
 
 void pick_tests(int count, char **arguments)

@@ -27,7 +27,7 @@ void run_job(const carrier *way, int size, const char *environment, const char *
 /* The job must fail to start, with `text` in the message. */
 void assert_refuses_to_start(const carrier *way, int size, const char *environment, const char *text);
 
-/* The sweep's size for routine runs, which is smaller under a sanitizer. A full run takes all. */
+/* The sweep's size for routine runs, which is smaller under a sanitizer. A full run takes four times as many. */
 const char *cases(int routine);
 /* As the argument of a test program, a pattern picks tests by name. */
 void pick_tests(int count, char **arguments);

@@ -25,7 +25,7 @@ void test_sleep(double seconds)
 
 static double deadline(void)
 {
-    return ptk_seconds() + (test_is_full() ? 3600.0 : 240.0);
+    return ptk_seconds() + (test_is_full() ? 900.0 : 240.0);
 }
 
 static void add_to_environment(const char *assignments)
