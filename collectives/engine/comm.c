@@ -202,7 +202,7 @@ void ptk_comm_release(ptk_comm *comm)
     while (*place != comm)
         place = &(*place)->next;
     *place = comm->next;
-    if (comm->group == &comm->own_group && transport->calls->close_group)
+    if (comm->group == &comm->own_group && transport && transport->calls->close_group)
         transport->calls->close_group(transport, comm->group, failed);
     ptk_unlock(world);
 

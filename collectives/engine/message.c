@@ -71,7 +71,7 @@ static ptk_status step(ptk_request *r, ptk_pace *pace)
 {
     ptk_link_test(&r->comm->world->link, &r->transfer);
     const ptk_outcome outcome = r->transfer.outcome;
-    pace->awaited = r->operation.peer == PTK_ANY_RANK ? PTK_NOBODY : r->operation.peer;
+    pace->awaited = r->operation.peer == PTK_ANY_RANK ? PTK_ANYBODY : r->operation.peer;
     pace->has_moved |= r->transfer.has_moved;
     r->transfer.has_moved = false;
     pace->is_broken = outcome == PTK_BROKEN;

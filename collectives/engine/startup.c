@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
     SPIN_US = 200,
@@ -64,27 +65,6 @@ static ptk_status start_up(ptk_world *world, const ptk_machine *machine, const p
     return ptk_progress_start(world);
 }
 
-ptk_status ptk_world_create(const ptk_machine *machine, const ptk_comm_options *options, ptk_world **out)
-{
-    ptk_world *world;
-    *out = NULL;
-    PTK_TRY(PTK_ALLOCATE(world, 1));
-    pthread_mutex_init(&world->lock, NULL);
-    ptk_condition_init(&world->changed);
-    ptk_condition_init(&world->work);
-    world->doorbell.descriptor = -1;
-    world->link.counters = &world->variables.counters;
-    world->next_context = 1;
-    const ptk_status status = start_up(world, machine, options);
-    if (status == PTK_OK) {
-        *out = world;
-    } else {
-        world->watch.health = PTK_FAILED;
-        ptk_world_destroy(world);
-    }
-    return status;
-}
-
 static void leave_job(ptk_world *world)
 {
     ptk_transport *transport = world->link.transport;
@@ -101,11 +81,87 @@ static void leave_job(ptk_world *world)
         world->launcher->close(world->launcher, failed, timeout);
 }
 
+static struct {
+    pthread_mutex_t lock;
+    ptk_world *first;
+    pid_t process; /* not its children */
+} living = {PTHREAD_MUTEX_INITIALIZER, NULL, 0};
+
+/* A launcher takes a process that has not taken its leave for a failure, or kills the others without a word. So a
+ * program that ends well with an idle communicator leaves as if it had destroyed that. It may still do so later. */
+static void leave_at_exit(int exit_status, void *unused)
+{
+    (void)unused;
+    if (exit_status != 0 || getpid() != living.process || pthread_mutex_trylock(&living.lock) != 0)
+        return;
+    for (ptk_world *world = living.first; world; world = world->next) {
+        ptk_progress_stop(world);
+        ptk_lock(world);
+        if (world->watch.health == PTK_HEALTHY && !world->running) {
+            leave_job(world);
+            ptk_set_message("the process is exiting");
+            world->link.transport = NULL;
+            world->launcher = NULL;
+            world->has_group = false;
+            world->variables.facts.transport = world->variables.facts.device_provider = "none";
+            ptk_watch_give_up(world, PTK_ERR_PEER);
+        }
+        ptk_unlock(world);
+    }
+    pthread_mutex_unlock(&living.lock);
+}
+
+static void enrol(ptk_world *world)
+{
+    pthread_mutex_lock(&living.lock);
+    if (!living.process)
+        on_exit(leave_at_exit, NULL);
+    living.process = getpid();
+    world->next = living.first;
+    living.first = world;
+    pthread_mutex_unlock(&living.lock);
+}
+
+static void strike_off(const ptk_world *world)
+{
+    pthread_mutex_lock(&living.lock);
+    for (ptk_world **place = &living.first; *place; place = &(*place)->next) {
+        if (*place == world) {
+            *place = world->next;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&living.lock);
+}
+
+ptk_status ptk_world_create(const ptk_machine *machine, const ptk_comm_options *options, ptk_world **out)
+{
+    ptk_world *world;
+    *out = NULL;
+    PTK_TRY(PTK_ALLOCATE(world, 1));
+    pthread_mutex_init(&world->lock, NULL);
+    ptk_condition_init(&world->changed);
+    ptk_condition_init(&world->work);
+    world->doorbell.descriptor = -1;
+    world->link.counters = &world->variables.counters;
+    world->next_context = 1;
+    const ptk_status status = start_up(world, machine, options);
+    if (status == PTK_OK) {
+        enrol(world);
+        *out = world;
+    } else {
+        world->watch.health = PTK_FAILED;
+        ptk_world_destroy(world);
+    }
+    return status;
+}
+
 /* The thread's message stays, since this also cleans up after a failure. */
 void ptk_world_destroy(ptk_world *world)
 {
     char message[PTK_MESSAGE_SIZE];
     snprintf(message, sizeof message, "%s", ptk_error_message());
+    strike_off(world);
     ptk_progress_stop(world);
     leave_job(world);
     ptk_post_release(&world->watch.post);

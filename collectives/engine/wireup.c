@@ -48,10 +48,13 @@ static void try_ucx(wiring *w, int expected_size)
     world->variables.facts.transport_seconds += ptk_seconds() - start;
 }
 
-static ptk_status exchange(ptk_world *world, const ptk_card *card)
+/* After the card comes UCX's address, or why there is none. */
+static ptk_status exchange(const wiring *w)
 {
-    size_t address_bytes = 0;
-    const void *address = card->has_ucx ? ptk_ucx_address(world->link.transport, &address_bytes) : "";
+    ptk_world *world = w->world;
+    const ptk_card *card = &w->card;
+    size_t address_bytes = strlen(w->ucx_trouble) + 1;
+    const void *address = card->has_ucx ? ptk_ucx_address(world->link.transport, &address_bytes) : w->ucx_trouble;
     char *own;
     PTK_TRY(PTK_ALLOCATE(own, sizeof *card + address_bytes));
     memcpy(own, card, sizeof *card);
@@ -61,7 +64,7 @@ static ptk_status exchange(ptk_world *world, const ptk_card *card)
                                                         world->variables.settings.timeout, &world->cards);
     world->variables.facts.exchange_seconds = ptk_seconds() - start;
     free(own);
-    return status == PTK_OK ? ptk_check_cards(&world->cards, world->group.rank, world->group.size) : status;
+    return status;
 }
 
 static ptk_status survey_job(ptk_world *world, survey *job)
@@ -91,8 +94,8 @@ static ptk_status fail_for_ucx(const wiring *w, int rank, ptk_status status)
 {
     if (*w->ucx_trouble)
         return ptk_fail(status, "%s", w->ucx_trouble);
-    return ptk_fail(PTK_ERR_PEER, "UCX does not start on rank %d (on %s), whose own message says why", rank,
-                    ptk_card_of(&w->world->cards, rank)->host);
+    const ptk_card *card = ptk_card_of(&w->world->cards, rank);
+    return ptk_fail(PTK_ERR_PEER, "on rank %d (on %s): %s", rank, card->host, (const char *)(card + 1));
 }
 
 static ptk_status use_mpi(wiring *w, const char *why)
@@ -201,7 +204,7 @@ static bool expects_mpi(wiring *w, int tasks)
     try_ucx(w, tasks);
     if (w->card.has_fabric || w->card.ucx_has_failed)
         return false;
-    if (ptk_mpi_load() != PTK_OK)
+    if ((w->card.has_ucx ? ptk_mpi_load_in_place_of_tcp() : ptk_mpi_load()) != PTK_OK)
         snprintf(w->mpi_trouble, sizeof w->mpi_trouble, "%s", ptk_error_message());
     return !*w->mpi_trouble;
 }
@@ -214,7 +217,7 @@ static ptk_status meet(wiring *w, const ptk_comm_options *options, bool wants_mp
     if (is_left_to_try_ucx && (world->group.size > 1 || provider == PTK_PROVIDER_UCX))
         try_ucx(w, world->group.size);
     w->card.has_device_library = world->device_library;
-    return exchange(world, &w->card);
+    return exchange(w);
 }
 
 ptk_status ptk_wire_up(ptk_world *world, const ptk_comm_options *options)
@@ -226,10 +229,11 @@ ptk_status ptk_wire_up(ptk_world *world, const ptk_comm_options *options)
     wiring w = {.world = world, .card = ptk_own_card(&world->variables.settings)};
     const bool wants_mpi = provider == PTK_PROVIDER_MPI || (guesses && expects_mpi(&w, environment.tasks));
     const ptk_status status = meet(&w, options, wants_mpi, !guesses && provider != PTK_PROVIDER_MPI);
-    if (status == PTK_ERR_PEER && guesses)
-        return ptk_fail(status, "%s. If the nodes differ in their network or their MPI, set PTK_PROVIDER",
+    if (status == PTK_ERR_PEER && environment.tasks > 1)
+        return ptk_fail(status, "%s. It also happens if only some ranks start MPI, so set PTK_PROVIDER alike on all",
                         ptk_error_message());
     PTK_TRY(status);
+    PTK_TRY(ptk_check_cards(&world->cards, world->group.rank, world->group.size));
     PTK_TRY(survey_job(world, &w.job));
     if (world->group.size > 1 || is_chosen || guesses)
         return choose_transport(&w, options->allgather != NULL);

@@ -68,6 +68,7 @@ struct ptk_comm {
 };
 
 struct ptk_world {
+    ptk_world *next; /* of this process */
     pthread_mutex_t lock;
     pthread_cond_t changed; /* for callers: a request has ended, or the sleeper has woken */
     pthread_cond_t work;    /* for the progress thread */
@@ -79,7 +80,7 @@ struct ptk_world {
     ptk_variables variables;
     ptk_launcher *launcher;
     ptk_cards cards;
-    ptk_link link;
+    ptk_link link; /* it has no transport once the process is exiting */
     ptk_group group;
     ptk_topology topology;
     ptk_doorbell doorbell;

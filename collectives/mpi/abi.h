@@ -40,6 +40,10 @@ extern const ptk_mpi_abi ptk_open_mpi_abi, ptk_mpich_abi, ptk_standard_mpi_abi;
 /* Ends with NULL. A library has the first that describes it. */
 extern const ptk_mpi_abi *const ptk_mpi_abis[];
 
+/* Of an attribute. */
+typedef int (*ptk_mpi_copier)(ptk_mpi_handle communicator, int key, void *state, void *from, void *to, int *is_copied);
+typedef int (*ptk_mpi_deleter)(ptk_mpi_handle communicator, int key, void *value, void *state);
+
 /* Without their prefix. Each returns an int, which is 0 on success. */
 #define PTK_MPI_FUNCTIONS(X)                                                                                        \
     X(Get_library_version, char *, int *)                                                                           \
@@ -53,6 +57,8 @@ extern const ptk_mpi_abi *const ptk_mpi_abis[];
     X(Comm_rank, ptk_mpi_handle, int *)                                                                             \
     X(Comm_size, ptk_mpi_handle, int *)                                                                             \
     X(Comm_get_attr, ptk_mpi_handle, int, void *, int *)                                                            \
+    X(Comm_set_attr, ptk_mpi_handle, int, void *)                                                                   \
+    X(Comm_create_keyval, ptk_mpi_copier, ptk_mpi_deleter, int *, void *)                                           \
     X(Comm_set_errhandler, ptk_mpi_handle, ptk_mpi_handle)                                                          \
     X(Comm_idup, ptk_mpi_handle, ptk_mpi_handle *, ptk_mpi_handle *)                                                \
     X(Comm_split, ptk_mpi_handle, int, int, ptk_mpi_handle *)                                                       \

@@ -10,6 +10,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -173,6 +174,15 @@ ptk_status ptk_mpi_load(void)
     const ptk_status status = load();
     pthread_mutex_unlock(&lock);
     return status;
+}
+
+ptk_status ptk_mpi_load_in_place_of_tcp(void)
+{
+    PTK_TRY(ptk_mpi_load());
+    const bool is_affected = strstr(ptk_mpi.name, "MPICH Version: 4.0") || strstr(ptk_mpi.name, "MPICH Version: 4.1");
+    if (is_affected && dlsym(ptk_mpi.loaded, "ucp_worker_progress"))
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "%s runs on UCX too, and its MPI_Finalize hangs on TCP", ptk_mpi.name);
+    return PTK_OK;
 }
 
 ptk_mpi_stage ptk_mpi_stage_now(void)

@@ -6,6 +6,8 @@
 
 /* Loads the library that fits the launcher, and does not start it. Fails with the reason and the remedy. */
 ptk_status ptk_mpi_load(void);
+/* The same, but also fails for an MPI that would do worse than UCX on TCP. */
+ptk_status ptk_mpi_load_in_place_of_tcp(void);
 /* Starts MPI unless it runs already, within `seconds`. Fails unless MPI makes this process `rank` of `size`. */
 ptk_status ptk_mpi_open_transport(int rank, int size, double seconds, ptk_transport **out);
 /* The same start, for a job whose ranks find each other through MPI. */

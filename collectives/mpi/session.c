@@ -9,6 +9,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static const double free_seconds = 5; /* MPI_Comm_free may wait for other ranks, though no known one does */
@@ -112,13 +113,19 @@ static ptk_status finalise(void *unused)
  * answers another's farewell before it has sent its own, so all first stop calling MPI for a moment. */
 static ptk_status stop(double seconds)
 {
-    const double deadline = ptk_seconds() + seconds;
     ptk_mpi_handle request = 0;
     PTK_TRY(PTK_MPI_CALL(Ibarrier, ptk_mpi.handles[PTK_MPI_COMM_WORLD], &request));
-    PTK_TRY(ptk_mpi_wait("the barrier before MPI_Finalize", request, seconds));
+    /* The launcher will now kill the others, Hydra without a word or a status, and there is no caller left to tell. */
+    if (ptk_mpi_wait("the barrier before MPI_Finalize", request, seconds) != PTK_OK) {
+        fprintf(stderr,
+                "partikern: other ranks have not ended within %g s of this one, and MPI cannot end without them. "
+                "If they have work left, raise PTK_TIMEOUT or set PTK_PROVIDER=ucx\n",
+                seconds);
+        fflush(NULL);
+        _exit(EXIT_FAILURE);
+    }
     nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
-    return ptk_guard_run(session.guard, "MPI_Finalize", finalise, NULL, 0,
-                         fmin(finalise_seconds, deadline - ptk_seconds()));
+    return ptk_guard_run(session.guard, "MPI_Finalize", finalise, NULL, 0, fmin(finalise_seconds, seconds));
 }
 
 /* Not with the last communicator, whose end must need no other rank. A process that fails waits for nobody. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collectives/launch/environment.h"
+#include "collectives/mpi/gate.h"
 #include "collectives/mpi/messages.h"
 #include "collectives/mpi/offload.h"
 #include "collectives/mpi/session.h"
@@ -58,9 +59,29 @@ static void close_transport(ptk_transport *transport, bool failed, double second
     free(self);
 }
 
+static void pass_gate(void (*call)(ptk_transport *, ptk_transfer *), ptk_transport *transport, ptk_transfer *transfer)
+{
+    if (!ptk_mpi_enter_gate()) {
+        transfer->outcome = PTK_BROKEN;
+        return;
+    }
+    call(transport, transfer);
+    ptk_mpi_leave_gate();
+}
+
+static void start(ptk_transport *transport, ptk_transfer *transfer)
+{
+    pass_gate(ptk_mpi_start_transfer, transport, transfer);
+}
+
+static void test(ptk_transport *transport, ptk_transfer *transfer)
+{
+    pass_gate(ptk_mpi_test_transfer, transport, transfer);
+}
+
 static const ptk_transport_calls calls = {
-    .start = ptk_mpi_start_transfer,
-    .test = ptk_mpi_test_transfer,
+    .start = start,
+    .test = test,
     .cancel = ptk_mpi_cancel_transfer,
     .describe = describe,
     .open_group = open_group,
@@ -96,6 +117,8 @@ ptk_status ptk_mpi_open_transport(int rank, int size, double seconds, ptk_transp
     ptk_mpi_transport *self = NULL;
     PTK_TRY(ptk_mpi_join(seconds, &world));
     ptk_status status = check_world(&world, rank, size);
+    if (status == PTK_OK)
+        status = ptk_mpi_guard_gate();
     if (status == PTK_OK)
         status = PTK_ALLOCATE(self, 1);
     if (status != PTK_OK) {

@@ -94,14 +94,33 @@ static bool is_awaited_by_caller(const ptk_roll *roll, int rank, const void *unu
     return roll->answers[roll->caller].awaited == rank;
 }
 
+static void blame_silence(const ptk_roll *roll, const char *names, const char *breakage, char cause[PTK_CAUSE_SIZE])
+{
+    char others[96] = "", awaited[NAMES_SIZE];
+    const bool has_named_all = !name_ranks(roll, is_silent_and_awaited, NULL, awaited);
+    for (int rank = 0; rank < roll->size && !has_named_all; rank++)
+        if (is_silent(roll, rank, NULL) && !is_silent_and_awaited(roll, rank, NULL))
+            snprintf(others + strlen(others), sizeof others - strlen(others), "%s %d",
+                     *others ? "," : ". Also silent, perhaps having finished:", rank);
+    snprintf(cause, PTK_CAUSE_SIZE,
+             "no answer from %.280s, which has died, ended or been stopped, or is cut off%s%s%.300s", names, others,
+             *breakage ? ". " : "", breakage);
+}
+
+static const char *name_other_call(const ptk_roll *roll)
+{
+    int rank = 0;
+    while (!is_absent(roll, rank, &(bool){true}))
+        rank++;
+    return ptk_signature_name(&roll->answers[rank].signature);
+}
+
 /* A rank that waits is held up by another, so the blame goes to those that do not. */
 void ptk_find_culprits(const ptk_roll *roll, double timeout, const char *breakage, char cause[PTK_CAUSE_SIZE])
 {
     char names[NAMES_SIZE];
     if (name_ranks(roll, is_silent_and_awaited, NULL, names) || name_ranks(roll, is_silent, NULL, names))
-        snprintf(cause, PTK_CAUSE_SIZE,
-                 "no answer from %s, which has died, ended or been stopped, or is cut off%s%.300s", names,
-                 *breakage ? ". " : "", breakage);
+        blame_silence(roll, names, breakage, cause);
     else if (*breakage && name_ranks(roll, is_awaited_by_caller, NULL, names))
         snprintf(cause, PTK_CAUSE_SIZE, "a transfer with %s broke. %.300s", names, breakage);
     else if (*breakage)
@@ -112,8 +131,11 @@ void ptk_find_culprits(const ptk_roll *roll, double timeout, const char *breakag
                  names);
     else if (name_ranks(roll, is_absent, &(bool){true}, names))
         snprintf(cause, PTK_CAUSE_SIZE,
-                 "no matching call within %g s from %s, which waits in another. Do all ranks call in the same order?",
-                 timeout, names);
+                 "no matching call within %g s from %s, which waits in a different call (%s), while rank %d waits in "
+                 "its %s. "
+                 "Check the order of the calls, their communicators and their tags",
+                 timeout, names, name_other_call(roll), roll->caller,
+                 ptk_signature_name(&roll->answers[roll->caller].signature));
     else
         snprintf(cause, PTK_CAUSE_SIZE,
                  "all ranks have made the call, but it has not moved for %g s%s%s. Check the network, or raise "

@@ -13,8 +13,8 @@ typedef enum ptk_whereabouts {
 } ptk_whereabouts;
 
 typedef struct ptk_answer {
-    ptk_signature signature; /* if it is present */
-    double seconds_left;     /* likewise: until its own deadline */
+    ptk_signature signature; /* of that operation, or if it is absent of the one that it waits in */
+    double seconds_left;     /* if it is present: until its own deadline */
     ptk_whereabouts whereabouts;
     int awaited; /* the rank that it is waiting for, in this operation or another, or PTK_NOBODY */
 } ptk_answer;

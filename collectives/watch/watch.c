@@ -29,7 +29,7 @@ static double stagger_of(const ptk_request *request)
 
 static int awaited_by(const ptk_request *request)
 {
-    return request->awaited == PTK_NOBODY ? PTK_NOBODY : request->comm->group->members[request->awaited];
+    return request->awaited < 0 ? request->awaited : request->comm->group->members[request->awaited];
 }
 
 static ptk_request *find_collective(const ptk_world *world, uint32_t context, const ptk_comm **comm)
@@ -40,13 +40,13 @@ static ptk_request *find_collective(const ptk_world *world, uint32_t context, co
     return NULL;
 }
 
-/* The rank that keeps a caller of this process waiting. */
-static int find_hindrance(const ptk_world *world)
+/* What keeps a caller of this process waiting, or NULL. */
+static const ptk_request *find_hindrance(const ptk_world *world)
 {
     for (const ptk_request *r = world->running; r; r = r->next)
         if (r->is_waited_for || (r == r->comm->current && r->comm->queue && world->waiters > 0))
-            return awaited_by(r);
-    return PTK_NOBODY;
+            return r;
+    return NULL;
 }
 
 static ptk_answer whereabouts(const ptk_world *world, uint32_t context, uint64_t sequence, double now)
@@ -58,14 +58,17 @@ static ptk_answer whereabouts(const ptk_world *world, uint32_t context, uint64_t
                             PTK_PRESENT, awaited_by(current)};
     if (comm && (current ? current->sequence > sequence : comm->sequence >= sequence))
         return (ptk_answer){.whereabouts = PTK_PAST, .awaited = PTK_NOBODY};
-    return (ptk_answer){.whereabouts = PTK_ABSENT, .awaited = current ? awaited_by(current) : find_hindrance(world)};
+    const ptk_request *hindrance = current ? current : find_hindrance(world);
+    if (!hindrance)
+        return (ptk_answer){.whereabouts = PTK_ABSENT, .awaited = PTK_NOBODY};
+    return (ptk_answer){hindrance->signature, 0, PTK_ABSENT, awaited_by(hindrance)};
 }
 
 static void fail_job(ptk_world *world)
 {
     ptk_transport *transport = world->link.transport;
     world->watch.health = PTK_FAILED;
-    if (transport->calls->halt)
+    if (transport && transport->calls->halt)
         transport->calls->halt(transport);
     ptk_end_all_requests(world, world->watch.failure);
 }
@@ -132,7 +135,7 @@ void ptk_watch_note_breakage(ptk_world *world, ptk_request *request)
 /* With a sequence of 0, only what keeps it waiting. */
 static void ask(ptk_watch *w, int rank, uint64_t sequence)
 {
-    if (rank == PTK_NOBODY || w->roll.answers[rank].whereabouts != PTK_NOT_ASKED)
+    if (rank < 0 || w->roll.answers[rank].whereabouts != PTK_NOT_ASKED)
         return;
     w->roll.answers[rank].whereabouts = PTK_SILENT;
     w->unanswered++;

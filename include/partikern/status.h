@@ -1,4 +1,4 @@
-/* How Partikern reports failure. The library never prints, exits or aborts. */
+/* How Partikern reports failure. The library never prints, exits or aborts in a call. */
 #pragma once
 
 #ifdef __cplusplus

@@ -85,6 +85,30 @@ static void endpoints_are_made_on_first_use(void **state)
     run_forked_ranks(8, forked_tcp.environment, connect_lazily, NULL);
 }
 
+static void a_program_need_not_destroy_its_communicator(void **state)
+{
+    (void)state;
+    run_job(&mpirun_shm, 2, "", "exit");
+    run_job(&open_mpi, 2, "", "exit");
+}
+
+static void assert_job_fails(const carrier *way, const char *checks, const char *text)
+{
+    test_job job;
+    start_checks(&job, way, 2, "", checks);
+    job_await_text(&job, text, 1);
+    assert_int_not_equal(job_wait(&job), 0);
+    job_release(&job);
+}
+
+/* Left to itself, Hydra would kill the others and give status 0. */
+static void a_job_that_ends_unevenly_says_so(void **state)
+{
+    (void)state;
+    assert_job_fails(&hydra_shm, "exit=1 barrier", "no answer from rank 1");
+    assert_job_fails(&mpich, "linger", "other ranks have not ended within 1 s");
+}
+
 int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +118,8 @@ int main(int count, char **arguments)
         cmocka_unit_test(bad_settings_are_named),
         cmocka_unit_test(options_override_the_environment),
         cmocka_unit_test(endpoints_are_made_on_first_use),
+        cmocka_unit_test(a_program_need_not_destroy_its_communicator),
+        cmocka_unit_test(a_job_that_ends_unevenly_says_so),
     };
     pick_tests(count, arguments);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -53,14 +53,16 @@ static void a_rank_that_has_finished_and_left_is_not_blamed(void **state)
     (void)state;
     leave(2, PTK_SILENT, 0);
     leave(3, PTK_SILENT, 0);
-    assert_blames(3, "no answer");
+    assert_blames(3, "perhaps having finished: 2");
 }
 
 static void the_blame_follows_a_rank_that_waits_elsewhere(void **state)
 {
     (void)state;
     leave(1, PTK_ABSENT, 5);
-    assert_blames(1, "waits in another");
+    ptk_find_culprits(&ROLL, 5, "", cause);
+    assert_contains(cause,
+                    "rank 1 (on a), which waits in a different call (barrier), while rank 0 waits in its allreduce");
     leave(5, PTK_ABSENT, PTK_NOBODY);
     assert_blames(5, "is alive");
 }

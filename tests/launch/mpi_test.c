@@ -161,7 +161,11 @@ static void an_mpi_that_has_been_finalised_is_not_called(void **state)
     ptk_group group = {.members = (int[]){0}, .size = 1};
     assert_ok(ptk_mpi_open_transport(0, 1, 60, &transport));
     assert_ok(transport->calls->open_group(transport, NULL, &group, 60));
+    ptk_transfer receive = {.group = &group, .peer = PTK_ANY_RANK, .channel = PTK_CHANNEL_CONTROL};
+    transport->calls->start(transport, &receive);
     assert_int_equal(MPI_Finalize(), MPI_SUCCESS);
+    transport->calls->test(transport, &receive);
+    assert_int_equal(receive.outcome, PTK_BROKEN);
     transport->calls->close_group(transport, &group, false);
     transport->calls->close(transport, false, 60);
     assert_fails(ptk_launcher_open(NULL, true, 60, &launcher), PTK_ERR_UNSUPPORTED, "cannot start twice");

@@ -69,6 +69,35 @@ static void check_route(ptk_comm *comm, const char *argument)
     assert_ok(ptk_barrier(comm));
 }
 
+static void announce_pass(int rank)
+{
+    say("rank %d " PASSED_TEXT "%d\n", rank, (int)getpid());
+}
+
+/* The rank that is named, or all, exit well without destroying their communicator. */
+static void check_exit(ptk_comm *comm, const char *argument)
+{
+    assert_ok(ptk_barrier(comm));
+    assert_ok(ptk_comm_set(comm, "timeout", *argument ? "2" : "100"));
+    if (*argument && number_argument(argument) != ptk_comm_rank(comm))
+        return;
+    announce_pass(ptk_comm_rank(comm));
+    exit(0);
+}
+
+/* The first rank works on for long after all have destroyed their communicators. */
+static void check_linger(ptk_comm *comm, const char *argument)
+{
+    (void)argument;
+    const int rank = ptk_comm_rank(comm);
+    assert_ok(ptk_barrier(comm));
+    assert_ok(ptk_comm_set(comm, "timeout", "1"));
+    ptk_comm_destroy(comm);
+    announce_pass(rank);
+    test_sleep(rank == 0 ? 30 : 0);
+    exit(0);
+}
+
 static const struct {
     const char *name;
     rank_check *run;
@@ -94,6 +123,8 @@ static const struct {
     {"fault", check_collective_fault},
     {"group_fault", check_group_fault},
     {"message_fault", check_message_fault},
+    {"exit", check_exit},
+    {"linger", check_linger},
     {"teardown", check_teardown},
     {"slow_rank", check_slow_rank},
 };
@@ -127,5 +158,5 @@ void run_checks(ptk_comm_options options, const void *words)
         if (*word)
             run_check(comm, word);
     ptk_comm_destroy(comm);
-    say("rank %d " PASSED_TEXT "%d\n", rank, (int)getpid());
+    announce_pass(rank);
 }
