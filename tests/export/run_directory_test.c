@@ -89,7 +89,8 @@ static void what_upstream_cannot_build_is_refused_by_name(void **state)
     (void)state;
     static const char *const CASES[][2] = {{"'width': 6", "width"},
                                            {"'dialect': 'v2.5', 'pu_outputs': 0", "pu_outputs"},
-                                           {GRAPH ", 'final_norm': true", "final_norm"}};
+                                           {GRAPH ", 'final_norm': true", "final_norm"},
+                                           {GRAPH ", 'coordinate_scale': 100", "coordinate_scale"}};
     for (int c = 0; c < PTK_COUNT(CASES); c++) {
         train_with(CASES[c][0], "--stop-at 0");
         assert_refused(CASES[c][1], "export --model run --out out");

@@ -87,6 +87,7 @@ static void graph_options_that_cannot_work_are_refused(void **state)
         {"'dialect': 'v3', 'num_and_hashes': 2", "the dialect v3 takes num_and_hashes"},
         {"'dialect': 'v3', 'kernel_type': 'attention'", "only at their defaults"},
         {"'dialect': 'v3.0', 'use_interbin_attention': true", "only at their defaults"},
+        {"'dialect': 'v3', 'coordinate_scale': 100", "the dialect v3 takes no coordinate_scale"},
         {"'num_and_hashes': 5", "max_num_bins (200) to the power of num_and_hashes (5)"},
         {"'kernel_type': 'attention', 'distance_dim': 6", "distance_dim (6) must be a multiple of num_attention_heads"},
         {"'kernel_type': 'attention', 'embedding_dim': 6", "embedding_dim (6) must be a multiple of num_attention"},

@@ -59,6 +59,7 @@ const ptk_setting ptk_mlpf_architecture_settings[] = {
     {SETTING(num_and_hashes, INTEGER), .min = 1, .max = 16},
     {SETTING(kernel_type, CHOICE), .choices = BIN_KERNELS},
     {SETTING(use_interbin_attention, FLAG)},
+    {SETTING(coordinate_scale, REAL), .max = 1e4},
     {0},
 };
 
@@ -185,6 +186,9 @@ static ptk_status check_graph_options(const ptk_mlpf_config *config)
         return ptk_fail(PTK_ERR_INPUT,
                         "the dialect %s takes num_and_hashes, kernel_type and use_interbin_attention only at their "
                         "defaults. Use head or calib",
+                        ptk_dialect_names[config->dialect]);
+    if (ptk_mlpf_dialect(config)->is_classic && config->coordinate_scale > 0)
+        return ptk_fail(PTK_ERR_INPUT, "the dialect %s takes no coordinate_scale. Use head or calib",
                         ptk_dialect_names[config->dialect]);
     if (!ptk_hash_fits(config->max_num_bins, config->num_and_hashes))
         return ptk_fail(PTK_ERR_INPUT,

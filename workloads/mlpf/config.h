@@ -43,6 +43,7 @@ typedef struct ptk_mlpf_config {
     int kernel_type;
     bool use_interbin_attention;
     int64_t num_and_hashes, num_attention_heads, num_interbin_heads;
+    double coordinate_scale; /* not upstream's; 0 leaves the coordinates out */
     /* dropout, which also shifts the numbers in the names of some weights */
     double dropout_ff, dropout_conv_id_ff, dropout_conv_reg_ff;
     double dropout_conv_id_mha, dropout_conv_reg_mha;

@@ -3,7 +3,7 @@
 
 /* A momentum. An element's own follows its type in the features, and a particle's follows its class. */
 enum { PTK_PT, PTK_ETA, PTK_SIN_PHI, PTK_COS_PHI, PTK_ENERGY, PTK_MOMENTUM_COLUMNS };
-enum { PTK_ELEMENT_MOMENTUM = 1 };
+enum { PTK_ELEMENT_MOMENTUM = 1, PTK_COORDINATES = 3 };
 enum { PTK_PARTICLE_CLASS, PTK_PARTICLE_MOMENTUM, PTK_PARTICLE_COLUMNS = PTK_PARTICLE_MOMENTUM + PTK_MOMENTUM_COLUMNS };
 
 /* How a head gives its column, from its outputs a and b and the element's own value x: a, x + a, x a, or x a + b. */

@@ -7,6 +7,7 @@
 #include "ops/storage.h"
 
 #define PTK_MLPF_KERNELS(X)                       \
+    X(mlpf_coordinates, 3, ptk_coordinate_args)   \
     X(mlpf_momentum_forward, 8, ptk_mlpf_args)    \
     X(mlpf_momentum_backward, 9, ptk_mlpf_args)   \
     X(mlpf_decode, 6, ptk_mlpf_args)              \
@@ -24,6 +25,38 @@ typedef struct ptk_mlpf_args {
     int32_t accumulate, weighs_all_errors;
     int32_t forms[PTK_MOMENTUM_COLUMNS];
 } ptk_mlpf_args;
+
+typedef struct ptk_coordinate_args {
+    ptk_rows rows;
+    int64_t features, impact_column;
+    float scale;
+} ptk_coordinate_args;
+
+/* The sine of so many whole circles, by Taylor's series. The vendors' own would bring a table onto the stack. */
+PTK_FUNCTION float ptk_sine_of_turns(float turns)
+{
+    const float rest = turns - PTK_MATH(rint)(turns);
+    const float angle = 6.28318531f * (ptk_abs(rest) > 0.25f ? PTK_MATH(copysign)(0.5f, rest) - rest : rest);
+    float series = 1.0f;
+    for (int power = 13; power > 1; power -= 2)
+        series = ptk_fma(series, -angle * angle / (float)(power * (power - 1)), 1.0f);
+    return angle * series;
+}
+
+PTK_KERNEL(mlpf_coordinates, row, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_OUT(float, coordinates),
+           ptk_coordinate_args a)
+{
+    if (row >= ptk_live_rows(offsets, a.rows))
+        return;
+    PTK_IN(float, own) = x + row * a.features + PTK_ELEMENT_MOMENTUM;
+    PTK_IN(float, impact) = x + row * a.features + a.impact_column;
+    const int32_t has_impact = a.impact_column && (impact[0] != 0.0f || impact[1] != 0.0f);
+    const float turns = impact[1] * 0.159154943f;
+    PTK_OUT(float, y) = coordinates + row * PTK_COORDINATES;
+    y[0] = a.scale * (has_impact ? impact[0] : own[PTK_ETA]);
+    y[1] = a.scale * (has_impact ? ptk_sine_of_turns(turns) : own[PTK_SIN_PHI]);
+    y[2] = a.scale * (has_impact ? ptk_sine_of_turns(turns + 0.25f) : own[PTK_COS_PHI]);
+}
 
 PTK_FUNCTION float ptk_finite(float x)
 {

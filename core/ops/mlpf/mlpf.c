@@ -61,6 +61,32 @@ static void set_output(ptk_call *call, int64_t cols)
     call->out[0].shape = ptk_matrix(PTK_F32, ptk_call_rows(call).capacity, cols);
 }
 
+static ptk_status infer_coordinates(ptk_call *call)
+{
+    const ptk_coordinate_attributes *attributes = call->attributes;
+    PTK_TRY(expect_features(call));
+    if (attributes->impact_column < 0 || attributes->impact_column + 2 > ptk_call_cols(call, X))
+        return ptk_fail(PTK_ERR_ARGUMENT, "x has no eta and phi from column %d on", attributes->impact_column);
+    set_output(call, PTK_COORDINATES);
+    return PTK_OK;
+}
+
+static ptk_status forward_coordinates(ptk_queue *queue, const ptk_call *call)
+{
+    const ptk_coordinate_attributes *attributes = call->attributes;
+    const ptk_coordinate_args a = {ptk_call_rows(call), ptk_call_cols(call, X), attributes->impact_column,
+                                   attributes->scale};
+    return ptk_launch_mlpf_coordinates(queue, a.rows.capacity, call->in[0].values, call->in[X].values,
+                                       call->out[0].values, a);
+}
+
+const ptk_op ptk_op_mlpf_coordinates = {
+    .name = "mlpf_coordinates",
+    .attribute_size = sizeof(ptk_coordinate_attributes),
+    .infer = infer_coordinates,
+    .forward = forward_coordinates,
+};
+
 static ptk_status infer_momentum(ptk_call *call)
 {
     static const char *const NAMES[] = {"pt", "eta", "sin_phi", "cos_phi", "energy"};

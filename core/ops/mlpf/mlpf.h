@@ -1,8 +1,18 @@
-/* What follows MLPF's heads. Every tensor is float32, with the columns of ops/mlpf/columns.h. */
+/* MLPF's own operators. Every tensor is float32, with the columns of ops/mlpf/columns.h. */
 #pragma once
 
 #include "ops/mlpf/columns.h"
 #include "ops/op.h"
+
+typedef struct ptk_coordinate_attributes {
+    float scale;
+    int32_t impact_column; /* of the eta and the phi at which a track meets the calorimeter; 0 if x lacks them */
+} ptk_coordinate_attributes;
+
+/* In: the features x.
+ * Out: [rows, 3], the scale times eta, sin phi and cos phi: those of the impact, or the element's own where both of the
+ *      impact's are 0. */
+extern const ptk_op ptk_op_mlpf_coordinates;
 
 typedef struct ptk_momentum_attributes {
     int32_t forms[PTK_MOMENTUM_COLUMNS];

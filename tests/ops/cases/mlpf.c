@@ -13,6 +13,7 @@ typedef struct recipe {
     distribution heads;
     int form_shift; /* from the usual form of each head, round the list of forms */
     bool is_calibrated;
+    int impact_column;
 } recipe;
 
 /* An element, with pt and energy over several decades. With a parameter, some have one of the two at or below zero. */
@@ -35,6 +36,13 @@ static double draw_target(const entry *e)
     return e->col == PTK_TARGET_WEIGHT ? 3.0 * draw_uniform(e) : ptk_random_normal(e->random);
 }
 
+/* From the parameter's column on, every third row has zeros, as a cluster does. The other angles go round twice. */
+static double draw_with_impact(const entry *e)
+{
+    const int64_t part = e->col - (int64_t)e->parameter;
+    return part >= 0 && e->row % 3 == 0 ? 0.0 : part == 0 && e->row % 3 == 1 ? 0.0 : 26.0 * draw_uniform(e) - 13.0;
+}
+
 static double draw_often_not_finite(const entry *e)
 {
     const double choices[] = {NAN, INFINITY, -INFINITY, -1.5, 0.5};
@@ -47,6 +55,12 @@ static double draw_often_not_finite(const entry *e)
     {                                                                                         \
         "no live rows", SEGMENTS(0), 17, 6                                                    \
     }
+
+static const recipe COORDINATE_RECIPES[] = {
+    FOR_EVERY_OPERATOR,
+    {"tracks with an impact", SEGMENTS(200, 0, 100), 55, .impact_column = 10},
+    {"an impact in the last columns", SEGMENTS(9), 8, .impact_column = 6},
+};
 
 static const recipe MOMENTUM_RECIPES[] = {
     FOR_EVERY_OPERATOR,
@@ -80,6 +94,13 @@ static const recipe PILEUP_RECIPES[] = {
 static operand_spec features(recipe r)
 {
     return per_row(PTK_F32, r.features, (distribution){.draw = draw_feature, .parameter = r.odd_elements});
+}
+
+static void build_coordinates(op_case *c, recipe r)
+{
+    set_attributes(c, &(ptk_coordinate_attributes){150.0f, r.impact_column});
+    c->in[X] = per_row(PTK_F32, r.features,
+                       (distribution){.draw = r.impact_column ? draw_with_impact : NULL, .parameter = r.impact_column});
 }
 
 static void build_momentum(op_case *c, recipe r)
@@ -141,9 +162,11 @@ static recipe draw_recipe(ptk_random *random)
     r.classes = random_between(random, 2, 12);
     r.odd_elements = random_flag(random);
     r.is_calibrated = random_flag(random);
+    r.impact_column = random_between(random, 0, r.features - 2);
     return r;
 }
 
+DEFINE_CASES(mlpf_coordinates, recipe, COORDINATE_RECIPES, build_coordinates, draw_recipe);
 DEFINE_CASES(mlpf_momentum, recipe, MOMENTUM_RECIPES, build_momentum, draw_recipe);
 DEFINE_CASES(mlpf_decode, recipe, DECODE_RECIPES, build_decode, draw_recipe);
 DEFINE_CASES(mlpf_loss, recipe, LOSS_RECIPES, build_loss, draw_recipe);

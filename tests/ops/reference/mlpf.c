@@ -16,6 +16,28 @@ static real element_momentum(const reference_call *call, int64_t row, int column
     return at(&call->in[X], row, PTK_ELEMENT_MOMENTUM + column);
 }
 
+/* The error is absolute: that of an angle, and so of one that has been moved on by a quarter of a circle. */
+static real circular(double (*function)(double), real angle)
+{
+    return inexact(function(angle.value), FUNCTION_ULPS * ULP * (fabs(angle.value) + 1.0), 1.0);
+}
+
+static void find_coordinates(const reference_call *call)
+{
+    const ptk_coordinate_attributes *attributes = call->attributes;
+    FOR_ROWS (call, segment, row) {
+        const real eta = at(&call->in[X], row, attributes->impact_column);
+        const real phi = at(&call->in[X], row, attributes->impact_column + 1);
+        const real impact[PTK_COORDINATES] = {eta, circular(sin, phi), circular(cos, phi)};
+        const bool has_impact = attributes->impact_column != 0 && hypot(eta.value, phi.value) > 0.0;
+        for (int c = 0; c < PTK_COORDINATES; c++)
+            put(call->out, row, c,
+                times(exact(attributes->scale), has_impact ? impact[c] : element_momentum(call, row, PTK_ETA + c)));
+    }
+}
+
+const reference reference_mlpf_coordinates = {.forward = find_coordinates};
+
 static const tensor *head_of(const reference_call *call, int column)
 {
     return &call->in[FIRST_HEAD + column];

@@ -7,6 +7,7 @@ const char *const ptk_detector_names[] = {"cms", "clic", "cld", "clic_hits", "cl
 static const ptk_layout CMS = {
     .description = "CMS elements",
     .features = 55,
+    .impact_column = 10,
     .type_count = 8,
     .types = {1, 4, 5, 6, 8, 9, 10, 11},
     .class_count = 9,

@@ -20,7 +20,8 @@ extern const char *const ptk_detector_names[];
 /* Detectors that share a layout have the same columns and classes, so one model can read them all. */
 typedef struct ptk_layout {
     const char *description;
-    int features; /* in datasets of version 3.2.0 */
+    int features;      /* in datasets of version 3.2.0 */
+    int impact_column; /* of the eta and the phi at which a track meets the calorimeter; 0 if there are none */
     int type_count;
     int types[PTK_MAX_ELEMENT_TYPES];
     int class_count;

@@ -34,6 +34,8 @@ static ptk_status check_graph_network(const ptk_mlpf_config *config)
 {
     if (config->final_norm)
         return ptk_fail(PTK_ERR_UNSUPPORTED, "upstream's graph network has no final_norm. " KEEP_IT_HERE);
+    if (config->coordinate_scale > 0)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "upstream's graph network has no coordinate_scale. " KEEP_IT_HERE);
     return PTK_OK;
 }
 

@@ -3,6 +3,7 @@
 
 #include "ops/bins/bins.h"
 #include "ops/gate/gate.h"
+#include "ops/mlpf/mlpf.h"
 #include "ops/permute/permute.h"
 
 static bool is_v3(scope s)
@@ -33,6 +34,22 @@ static ptk_tensor *locate_v3(scope s, ptk_tensor *x)
                      (dense_options){.activation = PTK_ELU, .in_fp32 = true});
 }
 
+/* Where the element is in the detector, mapped into the space of places. With this to start from, neighbours share a
+ * bin from the first step on. The scale stays outside the weights, so that the optimiser can change them in proportion.
+ */
+static ptk_tensor *map_coordinates(scope s)
+{
+    const ptk_mlpf_config *config = s.config;
+    const int impact_column = ptk_detector_layout(config->dataset)->impact_column;
+    const ptk_coordinate_attributes attributes = {(float)config->coordinate_scale,
+                                                  impact_column + 2 <= config->input_dim ? impact_column : 0};
+    ptk_tensor *coordinates = PTK_APPLY(s.graph, ptk_op_mlpf_coordinates, &attributes, s.network->events, s.network->x);
+    const ptk_initialiser keeps_distances = {PTK_INIT_NORMAL, 1 / sqrt((double)config->distance_dim)};
+    const ptk_shape shape = ptk_matrix(PTK_F32, config->distance_dim, PTK_COORDINATES);
+    s.type = PTK_F32;
+    return ptk_project(s, coordinates, ptk_weight(s, "coordinates.weight", shape, keeps_distances), NULL);
+}
+
 /* Each element's place in the space where distances are measured. */
 static ptk_tensor *locate(scope s, ptk_tensor *x)
 {
@@ -42,8 +59,9 @@ static ptk_tensor *locate(scope s, ptk_tensor *x)
     ptk_tensor *gate = ptk_dense(ptk_within(s, "gate_proj"), x, hidden, (dense_options){.no_bias = true});
     ptk_tensor *up = ptk_dense(ptk_within(s, "up_proj"), x, hidden, (dense_options){.no_bias = true});
     ptk_tensor *gated = PTK_APPLY(s.graph, ptk_op_silu_gate, NULL, x->offsets, gate, up);
-    ptk_tensor *places =
-        ptk_dense(ptk_within(s, "down_proj"), gated, dim, (dense_options){.no_bias = true, .in_fp32 = true});
+    const dense_options last = {
+        .no_bias = true, .in_fp32 = true, .residual = s.config->coordinate_scale > 0 ? map_coordinates(s) : NULL};
+    ptk_tensor *places = ptk_dense(ptk_within(s, "down_proj"), gated, dim, last);
     return ptk_dropout(ptk_within(s, "dropout"), places);
 }
 
