@@ -1,17 +1,13 @@
 /* The HAL on the host. Work runs when it is enqueued, on the caller's thread and the pool. */
 #include "backends/cpu/backend.h"
 
+#include "backends/cpu/host.h"
 #include "backends/cpu/isa.h"
-#include "base/clock.h"
+#include "backends/synchronous.h"
 #include "base/memory.h"
-#include "hal/backend.h"
+#include "hal/address.h"
 
 #include <pthread.h>
-#include <sched.h>
-#include <stdio.h>
-#include <unistd.h>
-
-enum { MAX_THREADS = 4096 };
 
 typedef struct cpu {
     const ptk_cpu_isa *isa;
@@ -19,43 +15,22 @@ typedef struct cpu {
     pthread_mutex_t team_lock; /* queues take turns */
 } cpu;
 
-/* Respects the binding that a batch system or taskset gave the process. */
-static int count_usable_cores(void)
-{
-    cpu_set_t cores[MAX_THREADS / CPU_SETSIZE];
-    return sched_getaffinity(0, sizeof cores, cores) == 0 ? CPU_COUNT_S(sizeof cores, cores) : 1;
-}
-
-static void read_processor_name(char *name, size_t size)
-{
-    snprintf(name, size, "host processor");
-    FILE *file = fopen("/proc/cpuinfo", "re");
-    if (!file)
-        return;
-    char line[256], model[96];
-    while (fgets(line, sizeof line, file)) {
-        if (sscanf(line, "model name : %95[^\n]", model) == 1) {
-            snprintf(name, size, "%s", model);
-            break;
-        }
-    }
-    fclose(file);
-}
-
 static ptk_status start_team(ptk_team *team, const ptk_host_threads *threads)
 {
-    if (threads->count < 1 || threads->count > MAX_THREADS)
-        return ptk_fail(PTK_ERR_ARGUMENT, "%d threads were asked for, expected 1 to %d", threads->count, MAX_THREADS);
+    if (threads->count < 1 || threads->count > PTK_MAX_THREADS)
+        return ptk_fail(PTK_ERR_ARGUMENT, "%d threads were asked for, expected 1 to %d", threads->count,
+                        PTK_MAX_THREADS);
     return ptk_team_start(team, threads);
 }
 
 static ptk_status device_open(ptk_device *device, const ptk_device_options *options)
 {
     const ptk_cpu_isa *isa;
-    PTK_TRY(ptk_cpu_choose_isa(&isa));
+    PTK_TRY(ptk_cpu_choose_isa(options->is_fastest, &isa));
     cpu *self;
     PTK_TRY(PTK_ALLOCATE(self, 1));
-    const ptk_host_threads threads = {.count = options->threads ? options->threads : count_usable_cores()};
+    ptk_describe_host(&device->info, options->threads);
+    const ptk_host_threads threads = {.count = device->info.threads};
     const ptk_status status = start_team(&self->team, &threads);
     if (status != PTK_OK) {
         free(self);
@@ -64,10 +39,8 @@ static ptk_status device_open(ptk_device *device, const ptk_device_options *opti
     self->isa = isa;
     pthread_mutex_init(&self->team_lock, NULL);
     device->native = self;
-    read_processor_name(device->info.name, sizeof device->info.name);
     device->info.kernels = isa->name;
-    device->info.threads = self->team.threads;
-    device->info.memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    device->info.is_tuned = isa->is_tuned;
     return PTK_OK;
 }
 
@@ -93,29 +66,17 @@ static void release(ptk_buffer *buffer)
     free(buffer->native);
 }
 
-static void *address(ptk_view view)
-{
-    return view.buffer ? (char *)view.buffer->native + view.offset : NULL;
-}
-
 static ptk_status copy(ptk_queue *queue, ptk_view to, ptk_view from, size_t bytes)
 {
     (void)queue;
-    memcpy(address(to), address(from), bytes);
+    memcpy(ptk_view_address(to), ptk_view_address(from), bytes);
     return PTK_OK;
 }
 
 static ptk_status fill_zero(ptk_queue *queue, ptk_view to, size_t bytes)
 {
     (void)queue;
-    memset(address(to), 0, bytes);
-    return PTK_OK;
-}
-
-/* Nothing is ever pending, so nothing has to wait. */
-static ptk_status queue_is_ready(ptk_queue *queue)
-{
-    (void)queue;
+    memset(ptk_view_address(to), 0, bytes);
     return PTK_OK;
 }
 
@@ -139,50 +100,15 @@ static void queue_destroy(ptk_queue *queue)
     free(queue->native);
 }
 
-static ptk_status event_has_passed(ptk_queue_event *event)
-{
-    (void)event;
-    return PTK_OK;
-}
-
-static ptk_status queue_wait(ptk_queue *queue, ptk_queue_event *event)
-{
-    (void)queue;
-    return event_has_passed(event);
-}
-
-static ptk_status event_create(ptk_queue_event *event)
-{
-    event->native = ptk_allocate(1, sizeof(double));
-    return event->native ? PTK_OK : PTK_ERR_MEMORY;
-}
-
-static void event_destroy(ptk_queue_event *event)
-{
-    free(event->native);
-}
-
-static ptk_status event_record(ptk_queue_event *event, ptk_queue *queue)
-{
-    (void)queue;
-    *(double *)event->native = ptk_seconds();
-    return PTK_OK;
-}
-
-static ptk_status event_elapsed(ptk_queue_event *start, ptk_queue_event *stop, double *seconds)
-{
-    *seconds = *(const double *)stop->native - *(const double *)start->native;
-    return PTK_OK;
-}
-
 static ptk_status launch(ptk_queue *queue, const ptk_kernel_launch *request)
 {
     cpu *self = queue->device->native;
     void *buffers[PTK_MAX_KERNEL_BUFFERS];
     for (int b = 0; b < request->buffer_count; b++)
-        buffers[b] = address(request->buffers[b]);
+        buffers[b] = ptk_view_address(request->buffers[b]);
     const ptk_cpu_kernel tuned = self->isa->kernels[request->kernel];
     const ptk_cpu_kernel kernel = tuned ? tuned : ptk_item_kernels[request->kernel];
+    ptk_note_kind(queue, kernel == ptk_item_kernels[request->kernel] ? PTK_RAN_ITEM : PTK_RAN_VECTOR);
     const ptk_cpu_call call = {queue->native ? queue->native : &self->team, request->items, buffers, request->args};
     if (queue->native || !ptk_uses_team(request->kernel))
         return kernel(&call);
@@ -200,15 +126,9 @@ const ptk_backend ptk_backend_cpu = {
     .release = release,
     .copy = copy,
     .fill_zero = fill_zero,
-    .queue_create = queue_is_ready,
+    .queue_create = ptk_idle_queue_sync,
     .queue_give_threads = queue_give_threads,
     .queue_destroy = queue_destroy,
-    .queue_sync = queue_is_ready,
-    .queue_wait = queue_wait,
-    .event_create = event_create,
-    .event_destroy = event_destroy,
-    .event_record = event_record,
-    .event_sync = event_has_passed,
-    .event_elapsed = event_elapsed,
     .launch = launch,
+    PTK_SYNCHRONOUS_CALLS,
 };

@@ -32,21 +32,54 @@ static bool has_avx512bf16(void)
     return has_avx512() && __builtin_cpu_supports("avx512bf16");
 }
 #endif
+
+#elif defined(__aarch64__)
+#include <sys/prctl.h>
+
+extern const ptk_cpu_kernel ptk_neon_kernels[], ptk_sve128_kernels[], ptk_sve256_kernels[], ptk_sve512_kernels[];
+
+/* Without SVE the call fails. */
+#define DEFINE_HAS_SVE(bits)                                               \
+    static bool has_sve##bits(void)                                        \
+    {                                                                      \
+        const int length = prctl(PR_SVE_GET_VL);                           \
+        return length >= 0 && 8 * (length & PR_SVE_VL_LEN_MASK) == (bits); \
+    }
+DEFINE_HAS_SVE(128)
+DEFINE_HAS_SVE(256)
+DEFINE_HAS_SVE(512)
+
+#elif defined(__powerpc64__) && defined(__LITTLE_ENDIAN__)
+#include <sys/auxv.h>
+
+extern const ptk_cpu_kernel ptk_vsx_kernels[];
+
+static bool has_vsx(void)
+{
+    return getauxval(AT_HWCAP2) & PPC_FEATURE2_ARCH_3_00;
+}
 #endif
 
 const ptk_cpu_isa ptk_cpu_isas[] = {
-    {"item", always, ptk_item_kernels},
+    {"item", always, ptk_item_kernels, false},
 #ifdef __x86_64__
-    {"avx2", has_avx2, ptk_avx2_kernels},
-    {"avx512", has_avx512, ptk_avx512_kernels},
-    {"avx512bf16", has_avx512bf16, ptk_avx512bf16_kernels},
+    {"avx2", has_avx2, ptk_avx2_kernels, true},
+    {"avx512", has_avx512, ptk_avx512_kernels, true},
+    {"avx512bf16", has_avx512bf16, ptk_avx512bf16_kernels, true},
+#elif defined(__aarch64__)
+    {"neon", always, ptk_neon_kernels, false},
+    {"sve128", has_sve128, ptk_sve128_kernels, false},
+    {"sve256", has_sve256, ptk_sve256_kernels, false},
+    {"sve512", has_sve512, ptk_sve512_kernels, false},
+#elif defined(__powerpc64__) && defined(__LITTLE_ENDIAN__)
+    {"vsx", has_vsx, ptk_vsx_kernels, false},
 #endif
-    {NULL, NULL, NULL},
+    {0},
 };
 
-ptk_status ptk_cpu_choose_isa(const ptk_cpu_isa **out)
+ptk_status ptk_cpu_choose_isa(bool is_fastest, const ptk_cpu_isa **out)
 {
-    const char *wanted = getenv("PTK_CPU_ISA");
+    const char *wanted = is_fastest ? NULL : getenv("PTK_CPU_ISA");
     char usable[128] = "";
     bool known = false;
     *out = NULL;

@@ -31,3 +31,5 @@ PTK_KERNELS(DEFINE_LOOP)
 
 #define LIST_LOOP(name, buffers, args_type) name##_loop,
 const ptk_cpu_kernel ptk_item_kernels[PTK_KERNEL_COUNT] = {PTK_KERNELS(LIST_LOOP)};
+#define LIST_RANGE(name, buffers, args_type) name##_range,
+const ptk_range_task ptk_item_ranges[PTK_KERNEL_COUNT] = {PTK_KERNELS(LIST_RANGE)};

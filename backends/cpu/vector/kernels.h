@@ -28,6 +28,8 @@
     X(linear_forward)         \
     X(norm_backward)          \
     X(norm_forward)           \
+    X(probe_arithmetic)       \
+    X(probe_memory)           \
     X(scaled_decode)          \
     X(scaled_encode)          \
     X(segment_broadcast)      \

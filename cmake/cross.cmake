@@ -1,0 +1,22 @@
+# For the files of toolchains/ that name a processor. On that processor the build is an ordinary one. On any other it
+# takes Debian's cross compiler, or CC, with the libraries of PTK_CROSS_PREFIX, and runs its tests under QEMU.
+macro(ptk_build_for processor triple debian_architecture)
+  if(NOT CMAKE_HOST_SYSTEM_PROCESSOR STREQUAL ${processor})
+    set(CMAKE_SYSTEM_NAME Linux)
+    set(CMAKE_SYSTEM_PROCESSOR ${processor})
+    if(NOT CMAKE_C_COMPILER AND NOT "$ENV{CC}" MATCHES "${triple}|${processor}")
+      find_program(CMAKE_C_COMPILER ${triple}-gcc)
+      if(NOT CMAKE_C_COMPILER)
+        message(FATAL_ERROR "${triple}-gcc was not found. Install gcc-${triple} and libc6-dev-${debian_architecture}-cross, "
+          "or run: ci/setup ${processor}")
+      endif()
+    endif()
+    get_filename_component(own_prefix ${CMAKE_CURRENT_LIST_DIR}/../build/toolchains/${processor} ABSOLUTE)
+    set(PTK_CROSS_PREFIX ${own_prefix} CACHE PATH "Where the target's zstd and Jansson are installed")
+    set(CMAKE_FIND_ROOT_PATH ${PTK_CROSS_PREFIX})
+    set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+    set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+    set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+    set(CMAKE_CROSSCOMPILING_EMULATOR qemu-${processor} -L /usr/${triple} -E PTK_EMULATED=qemu)
+  endif()
+endmacro()
