@@ -5,26 +5,24 @@ function(ptk_add_backends target)
   set(host_sources backend.c isa.c items.c pool.c team.c)
   list(TRANSFORM host_sources PREPEND ${here}/cpu/)
   add_library(${target} STATIC ${here}/registry.c ${host_sources})
-  target_link_libraries(${target} PUBLIC ptk_ops ptk_backend_headers $<TARGET_NAME_IF_EXISTS:ptk_gpu>)
-  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    return()
-  endif()
-
-  set(avx2_options -mavx2 -mfma -mf16c)
+  target_link_libraries(${target} PUBLIC ptk_host $<TARGET_NAME_IF_EXISTS:ptk_gpu> PRIVATE ptk_provider_headers)
+  string(REPLACE AMD64 x86_64 processor ${CMAKE_SYSTEM_PROCESSOR})
+  include(${PROJECT_SOURCE_DIR}/arch/${processor}.cmake OPTIONAL)
   if(ARGN)
     set(avx512_options ${ARGN})
     set(avx512bf16_options ${ARGN})
     target_compile_definitions(${target} PRIVATE PTK_AVX512_IS_EMULATED)
-  else()
-    set(avx512_options ${avx2_options} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
-    set(avx512bf16_options ${avx512_options} -mavx512bf16)
   endif()
 
   set(vector_sources
     attention_backward.c attention_forward.c attention_keys.c attention_masks.c bin_softmax.c bins.c dropout.c gate.c
-    linear.c linear_weights.c norm.c optimiser.c pack.c permute.c product.c reduce.c segment.c slabs.c table.c)
+    linear.c linear_weights.c norm.c optimiser.c pack.c permute.c probe.c product.c reduce.c segment.c slabs.c
+    table.c)
   list(TRANSFORM vector_sources PREPEND ${here}/cpu/vector/)
-  foreach(isa avx2 avx512 avx512bf16)
+  foreach(isa ${vector_sets})
+    if(NOT ${isa}_header)
+      set(${isa}_header ${isa}.h)
+    endif()
     set(objects ${target}_${isa})
     if(isa STREQUAL avx2)
       set(objects ptk_backends_avx2)
@@ -33,7 +31,7 @@ function(ptk_add_backends target)
       add_library(${objects} OBJECT ${vector_sources})
       target_link_libraries(${objects} PRIVATE ptk_ops ptk_backend_headers)
       target_compile_options(${objects} PRIVATE ${${isa}_options})
-      target_compile_definitions(${objects} PRIVATE PTK_ISA=${isa} PTK_ISA_HEADER="backends/cpu/isa/${isa}.h")
+      target_compile_definitions(${objects} PRIVATE PTK_ISA=${isa} PTK_ISA_HEADER="backends/cpu/isa/${${isa}_header}")
     endif()
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
   endforeach()
@@ -41,6 +39,8 @@ endfunction()
 
 add_library(ptk_backend_headers INTERFACE)
 ptk_export_headers(ptk_backend_headers backends INTERFACE)
+add_library(ptk_host STATIC cpu/host.c synchronous.c)
+target_link_libraries(ptk_host PUBLIC ptk_ops ptk_backend_headers)
 ptk_add_backends(ptk_backends)
 
 # The host's side of the group kernels. A build for the CPU needs it only in tests.
@@ -48,8 +48,20 @@ set(launch_sources attention.c bins.c dispatch.c library.c linear.c product.c ro
 list(TRANSFORM launch_sources PREPEND simt/launch/)
 add_library(ptk_simt STATIC EXCLUDE_FROM_ALL simt/entries.c ${launch_sources})
 target_link_libraries(ptk_simt PUBLIC ptk_ops ptk_backend_headers)
-if(NOT PTK_TARGET STREQUAL "cpu")
+
+# Each of these defines ptk_gpu, and sets device_compiler_name and device_options.
+if(PTK_TARGET MATCHES "cuda|hip")
   include(gpu/gpu.cmake)
+elseif(NOT PTK_TARGET STREQUAL "cpu")
+  include(${PTK_TARGET}/${PTK_TARGET}.cmake)
+endif()
+if(TARGET ptk_gpu)
+  list(JOIN PTK_ARCHITECTURES " and " architectures)
+  target_compile_definitions(ptk_gpu INTERFACE PTK_HAS_GPU
+    PRIVATE ${PTK_ARCH_DEFINITIONS} PTK_TARGET="${PTK_TARGET}" PTK_PRESET="${PTK_PRESET}"
+    PTK_ARCHITECTURES="${architectures}" PTK_DEVICE_COMPILER="${device_compiler_name}")
+  set(PTK_DEVICE_COMPILER_NAME "${device_compiler_name}" PARENT_SCOPE)
+  set(PTK_DEVICE_OPTIONS ${device_options} ${PTK_TILE_BUILD_FLAGS} PARENT_SCOPE)
 endif()
 
 # The whole public API.

@@ -1,6 +1,7 @@
 #include "backends/registry.h"
 
 #include "backends/cpu/backend.h"
+#include "collectives/provider.h"
 #include "hal/backend.h"
 
 #include <stdio.h>
@@ -8,7 +9,7 @@
 #include <string.h>
 
 #ifdef PTK_HAS_GPU
-#include "backends/gpu/backend.h"
+#include "backends/accelerator.h"
 
 static const ptk_backend *const accelerator = &ptk_backend_gpu;
 
@@ -27,7 +28,7 @@ static const ptk_backend *const accelerator = NULL;
 ptk_status ptk_count_accelerators(int *count)
 {
     *count = 0;
-    return ptk_fail(PTK_ERR_UNSUPPORTED, "this build has only the CPU backend. Build with a cuda or hip preset");
+    return ptk_fail(PTK_ERR_UNSUPPORTED, "this build has only the CPU backend. Build with an accelerator's preset");
 }
 
 ptk_status ptk_identify_accelerator(int index, ptk_device_identity *out)
@@ -61,7 +62,7 @@ static ptk_status open_best_device(const ptk_device_options *options, ptk_device
 
 ptk_status ptk_open_chosen_device(const char *choice, int threads, ptk_device **out)
 {
-    const ptk_device_options options = {ptk_read_gpu_index(choice), threads};
+    const ptk_device_options options = {.index = ptk_read_gpu_index(choice), .threads = threads};
     *out = NULL;
     if (strcmp(choice, "cpu") == 0)
         return ptk_device_open(&ptk_backend_cpu, &(ptk_device_options){.threads = threads}, out);
@@ -80,10 +81,15 @@ ptk_status ptk_open_chosen_device(const char *choice, int threads, ptk_device **
 const struct ptk_device_library *ptk_accelerator_collectives(void)
 {
 #ifdef PTK_HAS_GPU
-    return &ptk_gpu_collectives;
+    return ptk_gpu_collectives;
 #else
     return NULL;
 #endif
+}
+
+const char *ptk_name_accelerator_collectives(void)
+{
+    return ptk_accelerator_collectives() ? ptk_accelerator_collectives()->name : NULL;
 }
 
 ptk_status ptk_device_select(const char *choice, ptk_device **out)

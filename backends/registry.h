@@ -10,5 +10,6 @@ int ptk_read_gpu_index(const char *choice);
 /* Fails, with the reason and the remedy, unless this build can see at least one. */
 ptk_status ptk_count_accelerators(int *count);
 ptk_status ptk_identify_accelerator(int index, ptk_device_identity *out);
-/* NCCL or RCCL, as collectives/provider.h defines it. NULL in a build for the CPU. */
+/* NCCL or RCCL, as collectives/provider.h defines it. NULL in a build without either. */
 const struct ptk_device_library *ptk_accelerator_collectives(void);
+const char *ptk_name_accelerator_collectives(void);

@@ -1,17 +1,21 @@
 # What a file of toolchains/ and its file of arch/ chose, and helpers for building device images from that.
 
 # Another project has a toolchain file of its own, so there PTK_PRESET names ours.
-if(PTK_PRESET AND NOT PTK_PRESET STREQUAL "cpu" AND NOT PTK_IMAGES)
-  include(${PROJECT_SOURCE_DIR}/toolchains/${PTK_PRESET}.cmake OPTIONAL RESULT_VARIABLE is_known)
-  if(NOT is_known)
-    message(FATAL_ERROR "PTK_PRESET is '${PTK_PRESET}', expected cpu or a name from ${PROJECT_SOURCE_DIR}/toolchains")
+if(PTK_PRESET AND NOT PTK_PRESET STREQUAL "cpu" AND NOT PTK_ARCH_DEFINITIONS)
+  file(GLOB names RELATIVE ${PROJECT_SOURCE_DIR}/toolchains ${PROJECT_SOURCE_DIR}/toolchains/*-*.cmake)
+  list(TRANSFORM names REPLACE "[.]cmake$" "")
+  if(NOT PTK_PRESET IN_LIST names)
+    list(JOIN names ", " names)
+    message(FATAL_ERROR "PTK_PRESET is '${PTK_PRESET}', expected one of: cpu, ${names}")
   endif()
-  string(REGEX MATCH "^[a-z]+" PTK_TARGET ${PTK_PRESET})
+  include(${PROJECT_SOURCE_DIR}/toolchains/${PTK_PRESET}.cmake)
+  string(REGEX MATCH "^(level-zero|[a-z]+)" PTK_TARGET ${PTK_PRESET})
+  string(REPLACE - _ PTK_TARGET ${PTK_TARGET})
 endif()
 
-if(NOT PTK_TARGET MATCHES "^(cpu|cuda|hip)$")
-  message(FATAL_ERROR "PTK_TARGET is '${PTK_TARGET}', expected cpu, cuda or hip")
-elseif(NOT PTK_TARGET STREQUAL "cpu" AND NOT PTK_PRESET MATCHES "^${PTK_TARGET}-")
+if(NOT PTK_TARGET MATCHES "^(cpu|cuda|hip|openmp|level_zero)$")
+  message(FATAL_ERROR "PTK_TARGET is '${PTK_TARGET}', expected cpu, cuda, hip, openmp or level_zero")
+elseif(NOT PTK_TARGET STREQUAL "cpu" AND NOT PTK_ARCH_DEFINITIONS)
   message(FATAL_ERROR "PTK_TARGET=${PTK_TARGET} needs a file of toolchains/. Choose a preset: cmake --list-presets")
 endif()
 

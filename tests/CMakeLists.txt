@@ -17,8 +17,10 @@ function(ptk_add_test name)
 endfunction()
 
 # It sets PTK_TEST_ENVIRONMENT, which puts a test on the stand-in driver.
-if(NOT PTK_TARGET STREQUAL cpu)
+if(PTK_TARGET MATCHES "cuda|hip")
   add_subdirectory(emulator)
+elseif(PTK_TARGET STREQUAL level_zero)
+  add_subdirectory(level_zero)
 endif()
 
 foreach(folder base io data parquet toy ops graph backends train mlpf collectives launch cli upstream fuzz opencl)

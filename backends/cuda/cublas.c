@@ -39,9 +39,9 @@ static ptk_status multiply(void *handle, const ptk_ready_product *p)
     const float one = 1.0f, prior_share = a->to.accumulate ? 1.0f : 0.0f;
     return check(self->multiply(self->handle, p->right_across ? PTK_CUBLAS_AS_STORED : PTK_CUBLAS_TRANSPOSED,
                                 PTK_CUBLAS_AS_STORED, a->cols, (int)a->rows.capacity, a->depth, &one,
-                                ptk_gpu_address(p->views[PTK_RIGHT]), TYPES[p->type], a->right.stride,
-                                ptk_gpu_address(p->views[PTK_LEFT]), TYPES[p->type], a->left.stride, &prior_share,
-                                ptk_gpu_address(p->views[PTK_OUT_VIEW]), TYPES[a->to.type], a->out.stride,
+                                ptk_view_address(p->views[PTK_RIGHT]), TYPES[p->type], a->right.stride,
+                                ptk_view_address(p->views[PTK_LEFT]), TYPES[p->type], a->left.stride, &prior_share,
+                                ptk_view_address(p->views[PTK_OUT_VIEW]), TYPES[a->to.type], a->out.stride,
                                 PTK_CUBLAS_COMPUTE_F32, PTK_CUBLAS_DEFAULT_ALGORITHM),
                  "multiply");
 }

@@ -1,5 +1,5 @@
 /* A queue is a stream, and a recording is a captured graph. */
-#include "backends/gpu/backend.h"
+#include "backends/accelerator.h"
 
 #include "backends/gpu/device.h"
 #include "base/memory.h"
@@ -106,7 +106,7 @@ static bool is_on_device(ptk_view view)
 
 static ptk_status copy(ptk_queue *queue, ptk_view to, ptk_view from, size_t bytes)
 {
-    void *target = ptk_gpu_address(to), *source = ptk_gpu_address(from), *stream = ptk_gpu_stream(queue);
+    void *target = ptk_view_address(to), *source = ptk_view_address(from), *stream = ptk_gpu_stream(queue);
     if (is_on_device(to) && is_on_device(from))
         return CALL(queue->device, "copy", copy_within(target, source, bytes, stream));
     if (is_on_device(to))
@@ -121,7 +121,7 @@ static ptk_status copy(ptk_queue *queue, ptk_view to, ptk_view from, size_t byte
 static ptk_status fill_zero(ptk_queue *queue, ptk_view to, size_t bytes)
 {
     if (is_on_device(to))
-        return CALL(queue->device, "fill memory", fill(ptk_gpu_address(to), 0, bytes, ptk_gpu_stream(queue)));
+        return CALL(queue->device, "fill memory", fill(ptk_view_address(to), 0, bytes, ptk_gpu_stream(queue)));
     PTK_TRY(queue_sync(queue));
     memset((char *)to.buffer->native + to.offset, 0, bytes);
     return PTK_OK;
@@ -158,7 +158,7 @@ static ptk_status start(ptk_queue *queue, const ptk_grid *grid)
     parameters block;
     block.size = 0;
     for (int b = 0; b < grid->buffer_count; b++)
-        append(&block, &(void *){ptk_gpu_address(grid->buffers[b])}, sizeof(void *));
+        append(&block, &(void *){ptk_view_address(grid->buffers[b])}, sizeof(void *));
     append(&block, grid->args, grid->args_size);
     if (grid->image == PTK_IMAGE_OF_items)
         append(&block, (int64_t[]){grid->items, grid->item_step}, sizeof(int64_t[2]));

@@ -1,8 +1,10 @@
 #include "backends/gpu/device.h"
 
+#include "backends/accelerator.h"
 #include "backends/gpu/images.h"
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -111,13 +113,17 @@ static ptk_status set_up(ptk_device *device)
     PTK_TRY(ptk_gpu_enter(device));
     PTK_TRY(ptk_check_driver(gpu->driver->device_name(info->name, sizeof info->name, gpu->handle), "give its name"));
     PTK_TRY(ptk_check_driver(gpu->driver->memory_info(&unused, &total), "give its memory"));
+    PTK_TRY(ptk_check_driver(gpu->driver->device_bus_id(info->bus_id, sizeof info->bus_id - 1, gpu->handle),
+                             "give its bus"));
+    for (char *digit = info->bus_id; *digit; digit++)
+        *digit = (char)tolower((unsigned char)*digit); /* as Linux spells it */
     PTK_TRY(read_limits(gpu));
     PTK_TRY(check_graphs(info));
     PTK_TRY(load_images(gpu, info));
     info->kernels = ptk_kernel_set_names[gpu->limits.set];
     info->threads = 1;
     info->memory_bytes = total;
-    info->is_accelerator = info->reads_rounded_weights = true;
+    info->is_accelerator = info->is_known_to_networks = info->reads_rounded_weights = true;
     info->lacks_bf16 = !gpu->limits.has_image[PTK_IMAGE_OF_bf16];
     return PTK_OK;
 }
@@ -128,9 +134,7 @@ ptk_status ptk_gpu_open(ptk_device *device, const ptk_device_options *options)
     int count;
     PTK_TRY(ptk_choose_kernel_set(&found.limits.set));
     PTK_TRY(ptk_start_driver(&found.driver, &count));
-    if (options->index < 0 || options->index >= count)
-        return ptk_fail(PTK_ERR_ARGUMENT, "there is no gpu:%d. This process sees %d, counted from gpu:0",
-                        options->index, count);
+    PTK_TRY(ptk_check_gpu_index(options->index, count));
     PTK_TRY(ptk_check_driver(found.driver->device_get(&found.handle, options->index), "open"));
     ptk_gpu *gpu;
     PTK_TRY(PTK_ALLOCATE(gpu, 1));

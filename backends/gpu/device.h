@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/gpu/vendor.h"
-#include "hal/backend.h"
+#include "hal/address.h"
 
 typedef struct ptk_gpu {
     const ptk_driver *driver;
@@ -19,8 +19,3 @@ void ptk_gpu_close(ptk_device *device);
  * others. */
 ptk_status ptk_gpu_enter(const ptk_device *device);
 void *ptk_gpu_stream(const ptk_queue *queue);
-
-static inline void *ptk_gpu_address(ptk_view view)
-{
-    return view.buffer ? (char *)view.buffer->native + view.offset : NULL;
-}

@@ -30,13 +30,10 @@ endforeach()
 configure_file(gpu/images.c.in images.c @ONLY)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/images.c PROPERTIES OBJECT_DEPENDS "${image_files}")
 
-list(JOIN PTK_ARCHITECTURES " and " architectures)
 add_library(ptk_gpu STATIC gpu/backend.c gpu/device.c gpu/driver.c gpu/nccl.c ${vendor_sources}
   ${CMAKE_CURRENT_BINARY_DIR}/images.c)
 target_link_libraries(ptk_gpu PUBLIC ptk_simt ptk_provider_headers ${CMAKE_DL_LIBS})
-target_compile_definitions(ptk_gpu INTERFACE PTK_HAS_GPU
-  PRIVATE ${PTK_ARCH_DEFINITIONS} ${vendor_definitions} PTK_TARGET="${PTK_TARGET}" PTK_PRESET="${PTK_PRESET}"
-  PTK_ARCHITECTURES="${architectures}" PTK_DEVICE_COMPILER="${device_compiler_name}")
+target_compile_definitions(ptk_gpu PRIVATE ${vendor_definitions})
 
 # The images are megabytes, so the tests share one copy. Linked before ptk_gpu, it takes the place of the one in there.
 add_library(ptk_shared_images SHARED EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/images.c)

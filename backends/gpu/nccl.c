@@ -1,6 +1,6 @@
 /* Whole collectives through NCCL or RCCL. Its communicators do not block: a call may only begin to enqueue its work,
  * and the communicator's state says when it has. An event behind that work then says when it has run. */
-#include "backends/gpu/backend.h"
+#include "backends/accelerator.h"
 #include "backends/gpu/device.h"
 #include "backends/gpu/nccl_calls.h"
 #include "base/clock.h"
@@ -59,11 +59,11 @@ static ptk_status load(void)
     pthread_once(&once, load_once);
     if (load_status != PTK_OK)
         return ptk_fail(load_status, "%s cannot be loaded (%s). Put release 2.14 or later on LD_LIBRARY_PATH",
-                        ptk_gpu_collectives.name, load_failure);
+                        ptk_collectives_name, load_failure);
     const char *blocking = getenv("NCCL_COMM_BLOCKING");
     if (blocking && strtol(blocking, NULL, 0) == 1)
         return ptk_fail(PTK_ERR_UNSUPPORTED, "NCCL_COMM_BLOCKING=1 would make %s wait with no deadline. Unset it",
-                        ptk_gpu_collectives.name);
+                        ptk_collectives_name);
     return PTK_OK;
 }
 
@@ -78,7 +78,7 @@ static ptk_status check(int code, stage doing)
     return ptk_fail(code == PTK_NCCL_REMOTE_ERROR ? PTK_ERR_PEER : PTK_ERR_DEVICE,
                     "%s failed to %s: %s (error %d)%s%.300s. %sNCCL_DEBUG=WARN shows more, and PTK_PROVIDER=ucx or mpi "
                     "does without it",
-                    ptk_gpu_collectives.name, DOINGS[doing], nccl.explain(code), code,
+                    ptk_collectives_name, DOINGS[doing], nccl.explain(code), code,
                     has_warning ? "; it last warned: " : "", has_warning ? warning : "",
                     may_share_gpu ? "It refuses two ranks on one GPU, so give each its own. " : "");
 }
@@ -228,12 +228,12 @@ static ptk_status open_connection(ptk_device *device, const char id[PTK_OFFLOAD_
     *out = NULL;
     if (device->backend != &ptk_backend_gpu)
         return ptk_fail(PTK_ERR_ARGUMENT, "%s needs a GPU, but the communicator's device is the %s",
-                        ptk_gpu_collectives.name, device->info.backend);
+                        ptk_collectives_name, device->info.backend);
     PTK_TRY(load());
     const ptk_gpu *gpu = device->native;
     connection *self;
     PTK_TRY(PTK_ALLOCATE(self, 1));
-    *self = (connection){.offload = {ptk_gpu_collectives.name, takes, start, test, close_connection},
+    *self = (connection){.offload = {ptk_collectives_name, takes, start, test, close_connection},
                          .context = gpu->context,
                          .handle = gpu->handle,
                          .stage = CONNECTING};
@@ -245,4 +245,5 @@ static ptk_status open_connection(ptk_device *device, const char id[PTK_OFFLOAD_
     return status;
 }
 
-const ptk_device_library ptk_gpu_collectives = {ptk_collectives_name, load, make_id, open_connection};
+static const ptk_device_library LIBRARY = {ptk_collectives_name, load, make_id, open_connection};
+const ptk_device_library *const ptk_gpu_collectives = &LIBRARY;

@@ -12,7 +12,10 @@
  *   ptk_exp2(x)                               fast; may flush subnormal results
  *   ptk_pack(type, low, high)                 two floats as a word of 16-bit values
  *
- * and, if PTK_ASYNC_COPIES is defined, the three calls that kernels/staging.h uses. */
+ * and, if PTK_ASYNC_COPIES is defined, the three calls that kernels/staging.h uses.
+ *
+ * PoCL, which tests the SPIR-V, makes a barrier of each shuffle. So a subgroup without work does not return before one,
+ * and skips any only by ptk_is_busy. */
 #pragma once
 
 #include "backends/simt/arguments.h"
@@ -20,6 +23,10 @@
 #define PTK_GROUP_SIZE (PTK_SUBGROUPS * PTK_LANES)
 
 #include PTK_DIALECT_HEADER
+
+#ifndef ptk_is_busy
+#define ptk_is_busy(has_work) (has_work)
+#endif
 
 #define PTK_GROUP_KERNEL(name, ...) PTK_FUNCTION void ptk_group_##name(PTK_LOCAL void *shared, __VA_ARGS__)
 /* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
@@ -55,6 +62,13 @@ PTK_FUNCTION ptk_index ptk_global_subgroup(void)
 PTK_FUNCTION int ptk_least(int a, int b)
 {
     return a < b ? a : b;
+}
+
+/* Empty for a spare subgroup's segment, past the last. */
+PTK_FUNCTION ptk_span ptk_span_if_any(PTK_IN(int32_t, offsets), ptk_rows rows, ptk_index segment)
+{
+    const ptk_span none = {0, 0};
+    return segment < rows.segments ? ptk_segment_span(offsets, rows, segment) : none;
 }
 
 PTK_FUNCTION float ptk_shuffle(float value, int lane)

@@ -35,6 +35,7 @@ typedef struct ptk_simt_device {
     int lanes, multiprocessors;
     size_t shared_per_group, shared_per_multiprocessor; /* bytes */
     bool has_async_copies, lacks_fp64;
+    bool has_few_registers; /* too few for a large block */
     bool has_image[PTK_IMAGE_COUNT];
 } ptk_simt_device;
 
@@ -69,3 +70,6 @@ typedef struct ptk_simt {
 ptk_status ptk_simt_launch(ptk_simt *simt, const ptk_kernel_launch *launch);
 /* The queue must have drained. */
 void ptk_simt_release(ptk_simt *simt);
+
+/* The backend defines it: what one of its queues has launched, and with which limits. */
+const ptk_simt *ptk_gpu_simt(const ptk_queue *queue);

@@ -37,8 +37,10 @@ static void try_ucx(wiring *w, int expected_size)
     ptk_card *card = &w->card;
     const double start = ptk_seconds();
     ptk_ucx_reach reach = {0};
+    const bool knows_device =
+        world->device.is_device && ptk_device_describe(world->device.device)->is_known_to_networks;
     const ptk_status status =
-        ptk_ucx_open(expected_size, world->device.is_device, &world->variables, &world->link.transport, &reach);
+        ptk_ucx_open(expected_size, knows_device, &world->variables, &world->link.transport, &reach);
     if (status != PTK_OK)
         snprintf(w->ucx_trouble, sizeof w->ucx_trouble, "%s", ptk_error_message());
     card->has_ucx = status == PTK_OK;

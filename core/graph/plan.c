@@ -226,6 +226,8 @@ static ptk_status run_step(const ptk_plan *plan, const ptk_step *step)
 static ptk_status time_step(const ptk_plan *plan, const ptk_step *step, ptk_profile *profile)
 {
     double seconds;
+    if (profile->observe)
+        PTK_TRY(profile->observe(profile->observer, step->node->op, &step->call, step->backward));
     PTK_TRY(ptk_queue_event_record(plan->started, plan->queue));
     PTK_TRY(run_step(plan, step));
     PTK_TRY(ptk_queue_event_record(plan->finished, plan->queue));

@@ -14,3 +14,9 @@ static inline void *ptk_buffer_address(const ptk_buffer *buffer)
 {
     return buffer->native;
 }
+
+/* NULL for a view that is left out. */
+static inline void *ptk_view_address(ptk_view view)
+{
+    return view.buffer ? (char *)view.buffer->native + view.offset : NULL;
+}

@@ -21,7 +21,13 @@ struct ptk_buffer {
 struct ptk_queue {
     ptk_device *device;
     void *native;
+    unsigned kinds;
 };
+
+static inline void ptk_note_kind(ptk_queue *queue, ptk_kernel_kind kind)
+{
+    queue->kinds |= 1u << kind;
+}
 
 struct ptk_queue_event {
     ptk_device *device;

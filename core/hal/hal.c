@@ -34,7 +34,9 @@ const ptk_device_info *ptk_device_describe(const ptk_device *device)
 
 uint64_t ptk_device_free_bytes(ptk_device *device)
 {
-    return device->backend->free_bytes ? device->backend->free_bytes(device) : device->info.memory_bytes;
+    if (device->backend->free_bytes)
+        return device->backend->free_bytes(device);
+    return device->info.memory_bytes ? device->info.memory_bytes : INT64_MAX;
 }
 
 ptk_status ptk_buffer_create(ptk_device *device, ptk_memory_kind kind, size_t bytes, ptk_buffer **out)
@@ -204,6 +206,13 @@ ptk_status ptk_launch(ptk_queue *queue, const ptk_kernel_launch *launch)
             return ptk_fail(PTK_ERR_ARGUMENT, "buffer %d of kernel %d is not device memory", b, launch->kernel);
     }
     return launch->items > 0 ? queue->device->backend->launch(queue, launch) : PTK_OK;
+}
+
+unsigned ptk_queue_take_kinds(ptk_queue *queue)
+{
+    const unsigned kinds = queue->kinds;
+    queue->kinds = 0;
+    return kinds;
 }
 
 bool ptk_queue_can_record(const ptk_queue *queue)

@@ -20,17 +20,22 @@ typedef struct ptk_recording ptk_recording;
 
 typedef struct ptk_device_options {
     int index;
-    int threads; /* host threads; 0 takes every core that the process may use */
+    int threads;     /* host threads; 0 takes every core that the process may use */
+    bool is_fastest; /* the CPU takes its fastest kernels, whatever the user has chosen */
 } ptk_device_options;
 
 typedef struct ptk_device_info {
     const char *backend;
     char name[128];
-    const char *kernels; /* which set runs, such as avx2 */
+    const char *kernels;         /* which set runs, such as avx2 */
+    char driver[64], bus_id[16]; /* empty where they are not known */
     int threads;
-    uint64_t memory_bytes;
+    uint64_t memory_bytes;      /* 0 if the device does not tell */
     char advice[320];           /* empty, or why the user may want another device or build */
     bool is_accelerator;        /* it runs beside the host, and has memory of its own */
+    bool is_on_host;            /* its kernels run on the host's cores, as an accelerator's may too */
+    bool is_tuned;              /* these kernels have been profiled and tuned on such hardware */
+    bool is_known_to_networks;  /* UCX can tell its addresses from the host's */
     bool lacks_bf16;            /* as on Volta */
     bool lacks_recordings;      /* although its backend has them */
     bool reads_rounded_weights; /* 16-bit products are faster if they are also given their weights in that type */
@@ -126,6 +131,18 @@ typedef struct ptk_kernel_launch {
 } ptk_kernel_launch;
 
 ptk_status ptk_launch(ptk_queue *queue, const ptk_kernel_launch *launch);
+
+typedef enum ptk_kernel_kind {
+    PTK_RAN_LIBRARY, /* a vendor's */
+    PTK_RAN_TILE,
+    PTK_RAN_GROUP,
+    PTK_RAN_VECTOR,
+    PTK_RAN_ITEM,
+    PTK_KERNEL_KINDS
+} ptk_kernel_kind;
+
+/* A bit for each kind that has been launched since the last call. A replay counts as none. */
+unsigned ptk_queue_take_kinds(ptk_queue *queue);
 
 /* A recording replays many launches at the cost of one. Between the two calls, launches, fills and copies within the
  * device are recorded and not run, and the queue takes nothing else. The same work must have run on it before. */

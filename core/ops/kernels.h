@@ -13,6 +13,7 @@
 #include "ops/norm/kernels.h"
 #include "ops/optimiser/kernels.h"
 #include "ops/permute/kernels.h"
+#include "ops/probe/kernels.h"
 #include "ops/reduce/kernels.h"
 #include "ops/segment/kernels.h"
 
@@ -29,8 +30,8 @@
     PTK_PERMUTE_KERNELS(X)      \
     PTK_SEGMENT_KERNELS(X)
 
-#define PTK_KERNELS(X) PTK_OPERATOR_KERNELS(X) PTK_REDUCE_KERNELS(X) PTK_EVENTS_KERNELS(X)
+#define PTK_KERNELS(X) PTK_OPERATOR_KERNELS(X) PTK_PROBE_KERNELS(X) PTK_REDUCE_KERNELS(X) PTK_EVENTS_KERNELS(X)
 
 #define PTK_KERNEL_ID(name, buffers, args_type) PTK_KERNEL_##name,
 enum { PTK_KERNELS(PTK_KERNEL_ID) PTK_KERNEL_COUNT };
-enum { PTK_OPERATOR_KERNEL_COUNT = PTK_KERNEL_combine };
+enum { PTK_OPERATOR_KERNEL_COUNT = PTK_KERNEL_probe_arithmetic };

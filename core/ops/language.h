@@ -12,7 +12,7 @@ typedef long int64_t;
 typedef ulong uint64_t;
 #define PTK_GLOBAL __global
 #define PTK_MATH(name) name
-#elif defined(__HIP__)
+#elif defined(__HIP__) || defined(__AMDGCN__)
 #include <stdint.h>
 #define PTK_GLOBAL
 #define PTK_MATH(name) __builtin_##name##f

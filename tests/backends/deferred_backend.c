@@ -41,7 +41,7 @@ static ptk_status device_open(ptk_device *device, const ptk_device_options *opti
     }
     device->info = self->cpu->info;
     device->info.backend = device->backend->name;
-    device->info.is_accelerator = true;
+    device->info.is_accelerator = device->info.is_known_to_networks = true;
     self->controls.info = &device->info;
     return PTK_OK;
 }

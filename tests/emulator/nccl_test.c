@@ -66,7 +66,7 @@ static void assert_does_not_end(void)
 
 static ptk_operation sum_of(int64_t count)
 {
-    char *memory = ptk_gpu_address((ptk_view){the.memory, 0});
+    char *memory = ptk_view_address((ptk_view){the.memory, 0});
     return (ptk_operation){.kind = PTK_ALLREDUCE, .input = memory, .output = memory, .count = count, .on_device = true};
 }
 
@@ -87,8 +87,8 @@ static void check_case(const serial_case *c, bool is_in_place)
     else if (is_in_place || c->kind == PTK_BROADCAST)
         input = ptk_view_at(output, c->kind == PTK_ALLGATHER ? own : 0);
     ptk_operation operation = serial_operation(c);
-    operation.input = c->kind == PTK_BROADCAST ? NULL : ptk_gpu_address(input);
-    operation.output = ptk_gpu_address(output);
+    operation.input = c->kind == PTK_BROADCAST ? NULL : ptk_view_address(input);
+    operation.output = ptk_view_address(output);
     assert_false(the.offload->takes(the.offload, &operation));
     operation.on_device = true;
 

@@ -1,65 +1,25 @@
 /* The program with --device gpu, as its users run it. */
-#include "../mlpf/case_names.h"
+#include "agreement.h"
 #include "gpu.h"
 #include "hal/backend.h"
-#include "particles.h"
 #include "workspace.h"
 
 #include <string.h>
 
-/* Two toy events a step keep the emulation short. */
-#define TINY "train mlpf --preset tiny --data toy:clic --steps 4 --batch 2 --validate-every 0"
+static const rival GPU = {.device = "gpu"};
 
-static void assert_verifies(const char *path)
-{
-    link_here(path, "case.safetensors");
-    assert_outcome(RUN("verify mlpf case.safetensors --device gpu"), 0, "group kernels");
-    assert_int_equal(remove("case.safetensors"), 0);
-}
-
-static void our_own_cases_pass(void **state)
+static void every_case_passes(void **state)
 {
     (void)state;
     require_gpu();
-    for (int c = 0; c < PTK_COUNT(OWN_CASES); c++)
-        assert_verifies(test_source_path(test_text("cases/%s.safetensors", OWN_CASES[c])));
-}
-
-static void upstream_cases_pass(void **state)
-{
-    (void)state;
-    require_gpu();
-    for (int c = 0; c < PTK_COUNT(UPSTREAM_CASES); c++)
-        assert_verifies(test_shared_path(test_text("reference/mlpf/%s.safetensors", UPSTREAM_CASES[c])));
-}
-
-static void assert_same_losses(const char *run, const char *other, double tolerance)
-{
-    assert_int_equal(test_log_length(run), test_log_length(other));
-    for (int64_t step = 1; step <= (int64_t)test_log_length(run); step++)
-        assert_near(test_logged(run, step, "loss") / test_logged(other, step, "loss"), 1, tolerance);
+    assert_cases_pass(GPU, default_gpu_kernels());
 }
 
 static void a_tiny_model_trains_resumes_and_infers_as_on_the_cpu(void **state)
 {
     (void)state;
     require_gpu();
-    assert_succeeds(TINY " --device cpu --out cpu");
-    assert_succeeds(TINY " --device gpu --out gpu");
-    assert_same_losses("gpu", "cpu", 1e-4);
-
-    assert_succeeds(TINY " --device gpu --out resumed --stop-at 1");
-    assert_succeeds(TINY " --device gpu --out resumed --resume");
-    assert_same_file("resumed/weights.safetensors", "gpu/weights.safetensors");
-    assert_same_losses("resumed", "gpu", 0);
-
-    assert_succeeds(TINY " --device cpu --out moved --stop-at 3");
-    assert_succeeds(TINY " --device gpu --out moved --resume");
-    assert_same_losses("moved", "cpu", 1e-4);
-
-    assert_succeeds("infer --model gpu --data toy:clic --events 4 --batch 1 --device cpu --out cpu.csv");
-    assert_succeeds("infer --model gpu --data toy:clic --events 4 --batch 1 --device gpu --out gpu.csv");
-    assert_same_particles("gpu.csv", "cpu.csv", 1e-4);
+    assert_tiny_model_agrees(GPU, (rival){.device = "cpu"});
 }
 
 static void it_trains_in_the_16_bit_types_that_the_gpu_has(void **state)
@@ -88,14 +48,35 @@ static void auto_takes_the_gpu_and_info_describes_it(void **state)
     json_decref(info);
 }
 
+/* The suite checks every operator against the host before it times it. */
+static void the_suite_sweeps_the_batch(void **state)
+{
+    (void)state;
+    require_gpu();
+    const outcome got = RUN("bench suite --device gpu --size tiny --out suite.json");
+    assert_outcome(got, 0, "wrote suite.json");
+    assert_contains(got.out, "4 x 24");
+    assert_contains(got.out, "tile");
+}
+
+static void without_offloading_openmp_has_no_device(void **state)
+{
+    (void)state;
+    const conditions disabled = {.before = "env OMP_TARGET_OFFLOAD=disabled"};
+    assert_outcome(run_program(disabled, TINY " --device gpu --out run"), 2, "OMP_TARGET_OFFLOAD is DISABLED");
+    assert_outcome(run_program(disabled, TINY " --device auto --out run"), 0, "device: cpu");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WORKSPACE_TEST(our_own_cases_pass),
-        WORKSPACE_TEST(upstream_cases_pass),
+        WORKSPACE_TEST(every_case_passes),
         WORKSPACE_TEST(a_tiny_model_trains_resumes_and_infers_as_on_the_cpu),
         WORKSPACE_TEST(it_trains_in_the_16_bit_types_that_the_gpu_has),
+        WORKSPACE_TEST(the_suite_sweeps_the_batch),
         WORKSPACE_TEST(auto_takes_the_gpu_and_info_describes_it),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest of_openmp[] = {WORKSPACE_TEST(without_offloading_openmp_has_no_device)};
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    return has_group_kernels() ? failures : failures + cmocka_run_group_tests(of_openmp, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* Whole networks on the GPU, against the same weights and events on the CPU in float32. */
 #include "gpu.h"
+#include "hal/backend.h"
 #include "test_model.h"
 
 #include <string.h>
@@ -47,7 +48,7 @@ static void assert_agrees_with_cpu(const char *settings, int64_t pad_multiple, p
         print_message("%s: outputs %.1e, gradients %.1e\n", TYPE_NAMES[type], outputs, gradients);
         assert_true(outputs <= limit && gradients <= limit);
         assert_near(ptk_loss_total(&got.loss) / ptk_loss_total(&want.loss), 1, limit);
-        assert_true(count_starts(model->queue, PTK_IMAGE_OF_fp32 + type, kernel) > 0);
+        assert_true(!has_group_kernels() || count_starts(model->queue, PTK_IMAGE_OF_fp32 + type, kernel) > 0);
         test_results_release(&got);
         test_model_close(model);
     }
@@ -96,8 +97,10 @@ static void a_replayed_step_has_the_same_bits(void **state)
     assert_same_results(compute(model, 0), &first);
     const int64_t recorded = count_starts(model->queue, PTK_IMAGE_OF_fp16, "");
     assert_same_results(compute(model, 0), &first);
-    assert_true(recorded > 0);
-    assert_int_equal(count_starts(model->queue, PTK_IMAGE_OF_fp16, ""), recorded);
+    if (ptk_backend_gpu.recording_begin) {
+        assert_true(recorded > 0);
+        assert_int_equal(count_starts(model->queue, PTK_IMAGE_OF_fp16, ""), recorded);
+    }
     test_results_release(&first);
     test_model_close(model);
 }

@@ -1,6 +1,7 @@
 /* Problems of several tiles each way go through the matrix units, and match the float64 reference of the same rounded
  * inputs. The conformance suite's bounds are for each entry; this limit is on the whole result. */
 #include "gpu.h"
+#include "hal/backend.h"
 
 #include "conformance/cases/recipe.h"
 #include "conformance/harness/region.h"
@@ -171,7 +172,8 @@ static ptk_status start_nothing(ptk_queue *queue, const ptk_grid *grid)
 static void an_image_without_fp64_refuses_to_reduce_it(void **state)
 {
     (void)state;
-    ptk_simt simt = {.device = &(ptk_simt_device){.lanes = 1, .lacks_fp64 = true}, .start = start_nothing};
+    ptk_simt simt = {
+        .device = &(ptk_simt_device){.lanes = 1, .lacks_fp64 = true}, .queue = &(ptk_queue){0}, .start = start_nothing};
     ptk_combine_args args = {PTK_I64, PTK_I64, PTK_I64, .divisor = 1};
     const ptk_kernel_launch launch = {PTK_KERNEL_combine, 1, .args = &args};
     assert_ok(ptk_simt_launch(&simt, &launch));

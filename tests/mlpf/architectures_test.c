@@ -30,7 +30,9 @@ static void assert_kernels_agree(const char *variation)
         const char *settings = test_text("%s, 'bin_size': 7, %s", test_networks[n], variation);
         ptk_mlpf_model *item = test_model_open(settings, "item", 1);
         test_results want = test_compute(item, test_batch(item, LENGTHS, PTK_COUNT(LENGTHS), 8));
-        for (const ptk_cpu_isa *isa = ptk_cpu_isas + 1; isa->name && isa->runs_here(); isa++) {
+        for (const ptk_cpu_isa *isa = ptk_cpu_isas + 1; isa->name; isa++) {
+            if (!isa->runs_here())
+                continue;
             ptk_mlpf_model *model = test_model_open(settings, isa->name, 1);
             test_results got = test_compute(model, test_batch(model, LENGTHS, PTK_COUNT(LENGTHS), 8));
             assert_close(model, &got, &want, settings);

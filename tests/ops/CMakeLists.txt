@@ -45,3 +45,20 @@ add_subdirectory(emulation)
 if(TARGET ptk_backends_emulated)
   ptk_add_test(emulated SOURCES cpu_suite.c USES ptk_conformance ptk_backends_emulated)
 endif()
+
+# Each set of vector kernels on a processor of QEMU's that prefers it. The second test is a program of build/cpu.
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set(models_of_aarch64 neon:neoverse-n1 sve128:max,sve128=on sve256:max,sve256=on sve512:a64fx)
+  set(models_of_ppc64le vsx:power9)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+  foreach(pair ${models_of_${CMAKE_SYSTEM_PROCESSOR}})
+    string(REPLACE : ";" pair ${pair})
+    list(GET pair 0 set)
+    list(GET pair 1 model)
+    add_test(NAME ops/native:${set} COMMAND test_ops_native)
+    add_test(NAME cli/other_processor:${set} COMMAND ${PROJECT_SOURCE_DIR}/build/cpu/tests/bin/test_cli_other_processor
+      $<TARGET_FILE:partikern> ${set} "${emulator}")
+    set_tests_properties(ops/native:${set} cli/other_processor:${set} PROPERTIES LABELS qemu
+      ENVIRONMENT "QEMU_CPU=${model};PTK_TEST_KERNELS=${set}")
+  endforeach()
+endif()

@@ -82,7 +82,7 @@ PTK_FUNCTION void differentiate(backward_state *state, PTK_LOCAL void *shared, h
     for (int first = -BLOCK_ROWS; first < s.rows; first += BLOCK_ROWS) {
         ptk_flight flights[2];
         begin_block(s, shared, first, flights);
-        if (first >= 0 && task.slot.first + strip_start(0) < own_rows) {
+        if (first >= 0 && ptk_is_busy(task.slot.first + strip_start(0) < own_rows)) {
             PTK_ROLLED
             for (int row = 0; row < ptk_least(BLOCK_ROWS, s.rows - first); row += PTK_TILE)
                 differentiate_tile(state, shared, first, row, task, owns_keys);

@@ -75,7 +75,7 @@ PTK_FUNCTION void attend(PTK_LOCAL void *shared, head_task task, PTK_IN(ptk_elem
     for (int first = -BLOCK_ROWS; first < s.rows; first += BLOCK_ROWS) {
         ptk_flight flights[2];
         begin_block(s, shared, first, flights);
-        if (first >= 0 && task.slot.first + strip_start(0) < task.slot.length)
+        if (first >= 0 && ptk_is_busy(task.slot.first + strip_start(0) < task.slot.length))
             attend_block(&state, shared, first, task);
         end_block(s, shared, first, flights);
     }

@@ -44,13 +44,14 @@ PTK_GROUP_KERNEL(signed_argmax, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_
 {
     (void)shared;
     const ptk_index row = ptk_global_subgroup();
-    if (row >= ptk_live_rows(offsets, a.rows))
-        return;
-    const ptk_hash_columns columns = ptk_find_hash_columns(offsets, used_counts, a, row);
+    const int is_live = row < ptk_live_rows(offsets, a.rows);
+    ptk_hash_columns columns = {0, 0, 0};
+    if (is_live)
+        columns = ptk_find_hash_columns(offsets, used_counts, a, row);
     int32_t hash = 0;
     for (int32_t digit = a.digits - 1; digit >= 0; digit--)
         hash = hash * a.base + find_digit(x + (row * a.digits + digit) * a.cols, columns);
-    if (ptk_lane() == 0)
+    if (ptk_lane() == 0 && is_live)
         hashes[row] = hash;
 }
 
@@ -62,9 +63,7 @@ PTK_GROUP_KERNEL(segment_sort, PTK_IN(int32_t, offsets), PTK_IN(int32_t, keys), 
     (void)shared;
     const ptk_index segment = ptk_global_subgroup() / a.base;
     const int32_t key = (int32_t)(ptk_global_subgroup() % a.base);
-    if (segment >= a.rows.segments)
-        return;
-    const ptk_span span = ptk_segment_span(offsets, a.rows, segment);
+    const ptk_span span = ptk_span_if_any(offsets, a.rows, segment);
     const int run = ((int)(span.end - span.begin) + PTK_LANES - 1) / PTK_LANES;
     const int begin = (int)span.begin + ptk_lane() * run, end = ptk_least(begin + run, (int)span.end);
     int32_t smaller = 0, equal = 0, equal_before = 0;

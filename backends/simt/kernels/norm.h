@@ -1,5 +1,5 @@
 /* Norms. A subgroup takes a row, and reads it again from the cache for each pass. column_sums does the gradients of the
- * gain and the bias. */
+ * gain and the bias. A dead row has no columns. */
 #pragma once
 
 #include "backends/simt/kernels/quads.h"
@@ -17,9 +17,7 @@ PTK_GROUP_KERNEL(norm_forward, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN
     (void)shared;
     const ptk_norm_args a = args.norm;
     const ptk_index row = ptk_global_subgroup(), start = row * a.cols;
-    const int cols = (int)a.cols, width = args.width;
-    if (row >= ptk_live_rows(offsets, a.rows))
-        return;
+    const int cols = row < ptk_live_rows(offsets, a.rows) ? (int)a.cols : 0, width = args.width;
     float sum = 0.0f, squares = 0.0f;
     PTK_FOR_QUADS (col, a.centred ? cols : 0, width) {
         const ptk_quad own = ptk_load_quad(x, a.x_type, start + col, width);
@@ -32,7 +30,7 @@ PTK_GROUP_KERNEL(norm_forward, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN
             squares = k < width ? ptk_fma(deviation.at[k], deviation.at[k], squares) : squares;
     }
     const float scale = 1.0f / ptk_sqrt(ptk_lanes_sum(squares, PTK_ALL_LANES) / (float)cols + a.epsilon);
-    if (ptk_lane() == 0) {
+    if (ptk_lane() == 0 && cols > 0) {
         statistics[row * PTK_NORM_STATISTICS + PTK_NORM_MEAN] = mean;
         statistics[row * PTK_NORM_STATISTICS + PTK_NORM_SCALE] = scale;
     }
@@ -70,12 +68,10 @@ PTK_GROUP_KERNEL(norm_backward, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_I
     (void)shared;
     const ptk_norm_args a = args.norm;
     const ptk_index row = ptk_global_subgroup(), start = row * a.cols;
-    const int cols = (int)a.cols, width = args.width;
-    if (row >= ptk_live_rows(offsets, a.rows))
-        return;
+    const int cols = row < ptk_live_rows(offsets, a.rows) ? (int)a.cols : 0, width = args.width;
     const ptk_index group = a.by_segment ? ptk_segment_of(offsets, a.rows, row) : 0;
-    const float mean = statistics[row * PTK_NORM_STATISTICS + PTK_NORM_MEAN];
-    const float scale = statistics[row * PTK_NORM_STATISTICS + PTK_NORM_SCALE];
+    const float mean = cols > 0 ? statistics[row * PTK_NORM_STATISTICS + PTK_NORM_MEAN] : 0.0f;
+    const float scale = cols > 0 ? statistics[row * PTK_NORM_STATISTICS + PTK_NORM_SCALE] : 0.0f;
     float plain = 0.0f, weighted = 0.0f;
     PTK_FOR_QUADS (col, cols, width) {
         const ptk_quad normalised = normalise_quad(ptk_load_quad(x, a.x_type, start + col, width), mean, scale);

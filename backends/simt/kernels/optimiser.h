@@ -7,14 +7,12 @@ PTK_GROUP_KERNEL(chunk_squares, PTK_IN(int32_t, chunks), PTK_IN(float, x), PTK_O
 {
     (void)shared;
     const ptk_index chunk = ptk_global_subgroup();
-    if (chunk >= a.segments)
-        return;
-    const ptk_span span = ptk_segment_span(chunks, a, chunk);
+    const ptk_span span = ptk_span_if_any(chunks, a, chunk);
     float sum = 0.0f;
     for (ptk_index i = span.begin + ptk_lane(); i < span.end; i += PTK_LANES)
         sum = ptk_fma(x[i], x[i], sum);
     sum = ptk_lanes_sum(sum, PTK_ALL_LANES);
-    if (ptk_lane() == 0)
+    if (ptk_lane() == 0 && chunk < a.segments)
         sums[chunk] = sum;
 }
 

@@ -142,7 +142,7 @@ PTK_FUNCTION void run_pipeline(quarter *own, PTK_LOCAL void *shared, product_kin
                         &right_flight);
         }
         ptk_copies_commit();
-        if (now >= 0 && is_busy)
+        if (now >= 0 && ptk_is_busy(is_busy))
             multiply_stage(own, shared, kind, oldest);
         if (ahead < depth) {
             ptk_deliver(stage_panel(shared, kind, filling, 0), &left_flight);

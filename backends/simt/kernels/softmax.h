@@ -84,10 +84,9 @@ PTK_GROUP_KERNEL(bin_softmax_backward, PTK_IN(int32_t, offsets), PTK_IN(float, w
                  PTK_OUT(float, dscores), ptk_bin_args a)
 {
     (void)shared;
-    if (ptk_global_subgroup() >= ptk_live_rows(offsets, a.rows) * a.heads)
-        return;
+    const int is_live = ptk_global_subgroup() < ptk_live_rows(offsets, a.rows) * a.heads;
     const column_walk walk = find_bin_walk(offsets, a);
-    const column_walk whole = {walk.first, (ptk_global_subgroup() + 1) * a.bin_size, walk.step};
+    const column_walk whole = {walk.first, is_live ? (ptk_global_subgroup() + 1) * a.bin_size : 0, walk.step};
     float mean = 0.0f;
     FOR_OWN_ENTRIES (at, walk)
         mean = ptk_fma(weights[at], dweights[at], mean);

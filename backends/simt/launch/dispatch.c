@@ -9,6 +9,9 @@ static ptk_status (*const PLANS[PTK_KERNEL_COUNT])(ptk_simt *,
 
 ptk_status ptk_start_grid(ptk_simt *simt, const ptk_grid *grid)
 {
+    ptk_note_kind(simt->queue, grid->image == PTK_IMAGE_OF_items    ? PTK_RAN_ITEM
+                               : grid->image == PTK_IMAGE_OF_groups ? PTK_RAN_GROUP
+                                                                    : PTK_RAN_TILE);
     simt->starts[grid->image][grid->kernel]++;
     return simt->start(simt->queue, grid);
 }

@@ -3,6 +3,7 @@
 
 #include "backends/simt/simt.h"
 #include "base/arithmetic.h"
+#include "hal/backend.h"
 #include "ops/launch.h"
 #include "ops/op.h"
 

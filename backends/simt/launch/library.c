@@ -13,6 +13,8 @@ static bool is_plain(const ptk_ready_product *p)
 
 static ptk_status start_either(ptk_simt *simt, const ptk_ready_product *product, bool in_library)
 {
+    if (in_library)
+        ptk_note_kind(simt->queue, PTK_RAN_LIBRARY);
     return in_library ? simt->library->multiply(simt->library->handle, product) : ptk_start_product(simt, product);
 }
 

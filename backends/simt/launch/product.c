@@ -88,7 +88,7 @@ static bool suits_large_blocks(const ptk_simt_device *device, const ptk_ready_pr
     if (device->set != PTK_GROUP_SET)
         return device->set == PTK_LARGE_SET;
     const int64_t height = p->args.height == PTK_RAGGED ? p->longest_span : p->args.height;
-    return ptk_min(height, p->args.cols) > PTK_SMALL_BLOCK &&
+    return !device->has_few_registers && ptk_min(height, p->args.cols) > PTK_SMALL_BLOCK &&
            4 * count_groups(&p->args, PTK_LARGE_BLOCK) >= 3 * (int64_t)device->multiprocessors;
 }
 

@@ -9,11 +9,10 @@ typedef struct recipe {
     const char *purpose;
     segment_list segments;
     int features, classes;
-    bool odd_elements;
-    distribution heads;
-    int form_shift; /* from the usual form of each head, round the list of forms */
-    bool is_calibrated;
     int impact_column;
+    int form_shift; /* from the usual form of each head, round the list of forms */
+    bool odd_elements, is_calibrated;
+    distribution heads;
 } recipe;
 
 /* An element, with pt and energy over several decades. With a parameter, some have one of the two at or below zero. */

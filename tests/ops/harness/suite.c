@@ -19,12 +19,31 @@ typedef struct subject {
     int index; /* of a case, or of a target */
 } subject;
 
+/* For slow emulators: only the small cases of the list, and each once. */
+static bool is_brief(void)
+{
+    const char *value = getenv("PTK_TEST_BRIEF");
+    return value && strcmp(value, "1") == 0;
+}
+
+static bool is_left_out(const ptk_op *op, int index)
+{
+    if (!is_brief())
+        return false;
+    problem *p = draw_listed_problem(op, index);
+    const bool is_large = !is_small(p);
+    free_problem(p);
+    return is_large;
+}
+
 static void check_on_all_targets(const subject *s, problem *p, bool every_variant)
 {
     p->call.units = s->targets[0].units;
     solve(p);
     for (int t = 0; t < s->target_count; t++)
-        if (is_open(&s->targets[t]))
+        if (is_open(&s->targets[t]) && is_brief())
+            check_once(p, &s->targets[t]);
+        else if (is_open(&s->targets[t]))
             check_conformance(p, &s->targets[t], every_variant);
     free_problem(p);
 }
@@ -100,8 +119,10 @@ static void add_operator_tests(test_list *list, subject s)
 {
     const case_list *cases = find_cases(s.op);
     for (s.index = 0; s.index < cases->count; s.index++)
-        add_test(list, listed_case_conforms, s, test_text("%s: %s", s.op->name, cases->listed(s.index).purpose));
-    add_test(list, random_cases_conform, s, test_text("%s: random cases", s.op->name));
+        if (!is_left_out(s.op, s.index))
+            add_test(list, listed_case_conforms, s, test_text("%s: %s", s.op->name, cases->listed(s.index).purpose));
+    if (!is_brief())
+        add_test(list, random_cases_conform, s, test_text("%s: random cases", s.op->name));
 }
 
 int run_conformance_suite(const test_target *targets, int target_count, const char *pattern)
