@@ -10,6 +10,8 @@ target_sources(ptk_cli PRIVATE export.c manual/complete.c manual/manual.c manual
 set(evaluation chart.c display.c evaluate.c physics.c report.c source.c tables.c training.c)
 list(TRANSFORM evaluation PREPEND evaluate/)
 target_sources(ptk_cli PRIVATE ${evaluation})
+target_sources(ptk_cli PRIVATE compare/compare.c compare/comparison.c compare/report.c compare/result.c)
+add_subdirectory(suite)
 ptk_export_headers(ptk_cli cli PRIVATE)
 target_link_libraries(ptk_cli PUBLIC ptk_mlpf ptk_backend_headers ptk_launch_common ptk_library ptk_placement ptk_report)
 foreach(feature ucx pmix zfp)

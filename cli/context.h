@@ -49,6 +49,7 @@ enum { EXIT_CHECK_FAILED = 1, EXIT_BAD_USAGE = 2, EXIT_SIGNAL_BASE = 128 };
 
 extern const command benchmarks[];
 ptk_status run_bench(context *c);
+ptk_status run_compare(context *c);
 ptk_status run_evaluate(context *c);
 ptk_status run_export(context *c);
 ptk_status run_infer(context *c);

@@ -52,8 +52,8 @@ static json_t *list_libraries(void)
 #ifdef PTK_HAS_ZFP
     json_array_append_new(names, json_string("ZFP"));
 #endif
-    if (strcmp(PTK_TARGET, "cpu") != 0)
-        json_array_append_new(names, json_string(strcmp(PTK_TARGET, "hip") == 0 ? "RCCL" : "NCCL"));
+    if (ptk_accelerator_collectives())
+        json_array_append_new(names, json_string(ptk_name_accelerator_collectives()));
     return names;
 }
 

@@ -16,6 +16,7 @@ static const command COMMANDS[] = {
     {"inspect", "Shows what a dataset or a model holds.", .run = run_inspect},
     {"verify", "Checks this build against a reference case.", .run = run_verify},
     {"bench", "Times a model, a collective or a pattern of communication.", .run = run_bench, .members = benchmarks},
+    {"compare", "Sets results of `bench suite` side by side, and writes a report.", .run = run_compare},
     {"info", "Shows the build, its features, the devices and how ranks reach each other.", .run = run_info},
     {0},
 };

@@ -169,7 +169,7 @@ static ptk_status parse_word(parser *p)
     ptk_spelling spelling = {.typed = name};
     for (int o = 0; o < p->count; o++) {
         const option *own = p->options[o];
-        if (is_named ? strcmp(own->name, name) == 0 : !is_option(own->name) && !p->given[o]) {
+        if (is_named ? strcmp(own->name, name) == 0 : !is_option(own->name) && (!p->given[o] || own->words)) {
             const char *equals = strchr(word, '=');
             if (own->words && !p->given[o])
                 own->words->count = 0; /* the default goes */

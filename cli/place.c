@@ -237,7 +237,11 @@ void warn_of_staged_gradients(const context *c, const ptk_sharing *sharing)
                  detour);
         return;
     }
+    if (!ptk_accelerator_collectives()) {
+        tell("note: this backend stages gradients through the host");
+        return;
+    }
     tell("warning: gradients are staged through the host, which is slow. The provider is %s. %s avoids that. "
          "It needs its library, no other PTK_PROVIDER, and a rank for each GPU: %s",
-         read_variable(c, "choice").text, strcmp(PTK_TARGET, "hip") == 0 ? "RCCL" : "NCCL", c->suggested_srun.text);
+         read_variable(c, "choice").text, ptk_name_accelerator_collectives(), c->suggested_srun.text);
 }

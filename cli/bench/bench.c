@@ -9,6 +9,8 @@
 
 const command benchmarks[] = {
     {"mlpf", "Times a model on random events, and under a launcher how it scales.", .run = bench_mlpf},
+    {"ops", "Checks and times each operator at the shapes of the real models.", .run = bench_ops},
+    {"suite", "Runs a fixed set of benchmarks, and writes a file for `compare`.", .run = bench_suite},
     {"data", "Times the reading, checking and preprocessing of events on one core.", .run = bench_data},
     {"allreduce", "Times the reduction of a vector that every rank then has.", .run = bench_allreduce},
     {"reduce_scatter", "Times the reduction of a vector that leaves each rank a part.", .run = bench_reduce_scatter,
@@ -30,8 +32,9 @@ static void print_overview(const context *c)
            c->summary);
     for (const command *b = benchmarks; b->name; b++)
         printf("  %-16s %s\n", b->name, b->summary);
-    printf("\nEach takes --help, and checks its result. All but mlpf and data need mpirun or srun.\n\nExample:\n"
+    printf("\nEach takes --help, and checks its result. From allreduce on, they need mpirun or srun.\n\nExample:\n"
            "  partikern bench mlpf --preset cms --mode infer --threads 2\n"
+           "  partikern bench suite --out results.json\n"
            "  mpirun -n 4 partikern bench mlpf --preset clic --mode train\n"
            "  mpirun -n 2 partikern bench allreduce --max-bytes 16M\n");
 }

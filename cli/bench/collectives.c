@@ -1,4 +1,5 @@
 /* The collectives, with the work and the checks of the MPI peer. Sizes count the whole vector. */
+#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "cli/bench/bench.h"
 #include "cli/bench/elements.h"
@@ -34,9 +35,11 @@ static double reduce_serially(ptk_reduction reduction, int ranks, int64_t index)
     double result = input_value(0, index);
     for (int rank = 1; rank < ranks; rank++) {
         const double value = input_value(rank, index);
-        result = reduction == PTK_MINIMUM   ? fmin(result, value)
-                 : reduction == PTK_MAXIMUM ? fmax(result, value)
-                                            : result + value;
+        /* With fmin or fmax here, GCC 12 for Arm crashes. */
+        if (reduction != PTK_MINIMUM && reduction != PTK_MAXIMUM)
+            result += value;
+        else if ((value < result) == (reduction == PTK_MINIMUM))
+            result = value;
     }
     return reduction == PTK_MEAN ? result / ranks : result;
 }
@@ -109,7 +112,6 @@ static double expect(const sweep *s, const trial *t, int64_t index)
 
 static ptk_status run_collective(sweep *s, collective *own)
 {
-    PTK_TRY(open_session(&s->session));
     /* As a setting it is read once, and not at every call. */
     if (own->algorithm && ptk_comm_set(s->session.comm, "algorithm", own->algorithm) != PTK_OK)
         return ptk_fail_within(PTK_ERR_ARGUMENT, "--algorithm");
@@ -139,9 +141,45 @@ static ptk_status bench_collective(context *c, const char *name, ptk_operation_k
     bool helped;
     PTK_TRY(parse_sweep(&s, options + (reduces(&own) ? 0 : REDUCTION_OPTIONS),
                         timed.has_sizes ? "--min-bytes 1K --max-bytes 16M --csv" : "--seconds 1", &helped));
-    const ptk_status status = helped ? PTK_OK : run_collective(&s, &own);
+    ptk_status status = helped ? PTK_OK : open_session(&s.session);
+    if (status == PTK_OK && !helped)
+        status = run_collective(&s, &own);
     close_session(&s.session);
     free(own.counts);
+    return status;
+}
+
+ptk_status time_collectives(context *c, int64_t max_bytes, double seconds, json_t **rows)
+{
+    enum { GROWTH = 64 };
+    static const struct {
+        const char *name;
+        ptk_operation_kind kind;
+    } KINDS[] = {{"allreduce", PTK_ALLREDUCE},
+                 {"reduce_scatter", PTK_REDUCE_SCATTER},
+                 {"allgather", PTK_ALLGATHER},
+                 {"broadcast", PTK_BROADCAST},
+                 {"alltoall", PTK_ALLTOALL}};
+    ptk_status status = PTK_OK;
+    for (int k = 0; k < PTK_COUNT(KINDS) && status == PTK_OK; k++) {
+        collective own = {.kind = KINDS[k].kind};
+        const subject timed = {KINDS[k].name, .has_sizes = true, .has_algorithm = true, .plan = plan, .expect = expect};
+        sweep s = {.session.c = c,
+                   .subject = &timed,
+                   .details = &own,
+                   .max_bytes = max_bytes,
+                   .capacity = max_bytes,
+                   .min_bytes = max_bytes > GROWTH * GROWTH ? max_bytes / (GROWTH * GROWTH) : max_bytes,
+                   .seconds = seconds,
+                   .type = PTK_FLOAT32,
+                   .growth = GROWTH,
+                   .rows = rows};
+        status = open_session_in_job(&s.session);
+        if (status == PTK_OK)
+            status = run_collective(&s, &own);
+        close_session(&s.session);
+        free(own.counts);
+    }
     return status;
 }
 

@@ -1,7 +1,5 @@
 #include "cli/bench/figures.h"
 
-#include "cli/output.h"
-
 #include <math.h>
 #include <stdlib.h>
 

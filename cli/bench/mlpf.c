@@ -70,14 +70,8 @@ static ptk_status check_ranks_are_alike(context *c, const request *asked, const 
 static ptk_status configure(const context *c, const request *asked, mlpf_task *task)
 {
     const ptk_mlpf_preset *preset;
-    json_t *settings;
     PTK_TRY(ptk_mlpf_find_preset(asked->preset, &preset));
-    PTK_TRY(ptk_mlpf_preset_settings(preset, &settings));
-    json_object_set_new(settings, "dataset", json_string(ptk_detector_names[preset->detector]));
-    json_object_update(settings, c->settings);
-    const ptk_status status = ptk_mlpf_configure(settings, NULL, &task->config);
-    json_decref(settings);
-    PTK_TRY(status);
+    PTK_TRY(configure_for_benchmark(preset, c->settings, &task->config));
     if (asked->width) {
         task->config.embedding_dim = task->config.width = asked->width;
         task->config.num_heads = asked->width / HEAD_SIZE;

@@ -3,6 +3,17 @@
 #include "mlpf/cost.h"
 #include "mlpf/training.h"
 
+ptk_status configure_for_benchmark(const ptk_mlpf_preset *preset, json_t *settings, ptk_mlpf_config *out)
+{
+    json_t *all;
+    PTK_TRY(ptk_mlpf_preset_settings(preset, &all));
+    json_object_set_new(all, "dataset", json_string(ptk_detector_names[preset->detector]));
+    json_object_update(all, settings);
+    const ptk_status status = ptk_mlpf_configure(all, NULL, out);
+    json_decref(all);
+    return status;
+}
+
 static int64_t find_cost(void *data, bool validation, int64_t index)
 {
     (void)validation;

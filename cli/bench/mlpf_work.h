@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mlpf/model.h"
+#include "mlpf/presets.h"
 #include "mlpf/synthetic.h"
 #include "train/stepper.h"
 
@@ -24,6 +25,9 @@ typedef struct mlpf_work {
     ptk_scaler scaler;
     int64_t steps;
 } mlpf_work;
+
+/* The preset on its own detector, with the `settings` of the command line. */
+ptk_status configure_for_benchmark(const ptk_mlpf_preset *preset, json_t *settings, ptk_mlpf_config *out);
 
 /* A collective. `comm` may be NULL. The work must stay where it is; release it also if this fails. */
 ptk_status start_work(mlpf_work *work, const mlpf_task *task, ptk_device *device, ptk_comm *comm);

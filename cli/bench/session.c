@@ -44,21 +44,30 @@ ptk_status parse_session(session *s, const option *first, const option *second, 
 
 static ptk_status join_with_gpu(session *s)
 {
-    if (is_launched()) {
-        PTK_TRY(take_place(s->c, s->device, 1));
-    } else {
-        PTK_TRY(ptk_open_chosen_device(s->device, 1, &s->c->device));
-        PTK_TRY(join_job(s->c, s->c->device));
-    }
-    return ptk_queue_create(s->c->device, &s->queue);
+    if (is_launched())
+        return take_place(s->c, s->device, 1);
+    PTK_TRY(ptk_open_chosen_device(s->device, 1, &s->c->device));
+    return join_job(s->c, s->c->device);
+}
+
+static ptk_status enter_job(session *s)
+{
+    s->comm = s->c->comm;
+    s->rank = ptk_comm_rank(s->comm);
+    s->ranks = ptk_comm_size(s->comm);
+    return s->memory == DEVICE_MEMORY ? ptk_queue_create(s->c->device, &s->queue) : PTK_OK;
+}
+
+ptk_status open_session_in_job(session *s)
+{
+    s->memory = ptk_device_describe(s->c->device)->is_accelerator ? DEVICE_MEMORY : LIBRARY_MEMORY;
+    return enter_job(s);
 }
 
 ptk_status open_session(session *s)
 {
     PTK_TRY(s->memory == DEVICE_MEMORY ? join_with_gpu(s) : join_job(s->c, NULL));
-    s->comm = s->c->comm;
-    s->rank = ptk_comm_rank(s->comm);
-    s->ranks = ptk_comm_size(s->comm);
+    PTK_TRY(enter_job(s));
     if (s->rank == 0 && s->c->device)
         tell_device(s->c->device);
     if (s->rank == 0)

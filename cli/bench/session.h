@@ -31,6 +31,8 @@ typedef struct session {
 ptk_status parse_session(session *s, const option *first, const option *second, const char *example, bool *helped);
 /* Joins the job, and says who carries its messages. */
 ptk_status open_session(session *s);
+/* Instead, for a command that has joined. The buffers lie on its device. */
+ptk_status open_session_in_job(session *s);
 /* Frees the regions. Call it also after a failure. */
 void close_session(session *s);
 const char *memory_name(const session *s);

@@ -4,6 +4,8 @@
 #include "cli/bench/figures.h"
 #include "cli/job.h"
 #include "cli/output.h"
+#include "cli/suite/timing.h"
+#include "cli/suite/workloads.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,6 +18,7 @@ typedef struct row {
     double median_us, best_us, bus_gbps;
     variable_value algorithm;
     int calls;
+    timing times;
 } row;
 
 ptk_status parse_sweep(sweep *s, const option *own, const char *example, bool *helped)
@@ -106,9 +109,12 @@ static ptk_status measure(sweep *s, const trial *t, row *r)
     r->calls = (int)fmax(1, fmin(MAX_CALLS, s->seconds / BATCHES / estimate));
     for (int b = 0; b < BATCHES; b++)
         PTK_TRY(time_calls(s, r->calls, &times[b]));
+    for (int b = 0; b < BATCHES; b++)
+        times[b] *= 1e3 / t->transfers;
+    r->times = summarise_times(times, BATCHES);
     r->bytes = s->subject->has_sizes ? t->count * type_size(s->type) : 0;
-    r->median_us = 1e6 * median(times, BATCHES) / t->transfers;
-    r->best_us = 1e6 * times[0] / t->transfers;
+    r->median_us = 1e3 * r->times.median_ms;
+    r->best_us = 1e3 * r->times.min_ms;
     r->bus_gbps = t->bus_factor * (double)r->bytes / r->median_us / 1e3;
     return PTK_OK;
 }
@@ -148,6 +154,19 @@ static ptk_status print_row(const sweep *s, const row *r)
     return PTK_OK;
 }
 
+static void keep_row(const sweep *s, const row *r)
+{
+    const context *c = s->session.c;
+    json_t *kept = start_row(c, "collective", json_string(s->subject->name),
+                             json_sprintf("%d x %" PRId64 " B", s->session.ranks, r->bytes));
+    const variable_value carrier =
+        read_variable(c, s->session.memory == DEVICE_MEMORY ? "device_provider" : "transport");
+    ptk_json_put(&kept, "kernels", json_sprintf("%s, %s", carrier.text, r->algorithm.text));
+    put_timing(&kept, &r->times);
+    ptk_json_put(&kept, "bus_gb_per_s", rounded(r->bus_gbps));
+    ptk_json_append(s->rows, kept);
+}
+
 ptk_status run_sweep(sweep *s)
 {
     PTK_TRY(allocate_region(&s->session, s->capacity, &s->input));
@@ -155,21 +174,23 @@ ptk_status run_sweep(sweep *s)
     s->call.comm = s->session.comm;
     s->call.mode = s->mode;
     bool has_begun = false;
-    for (int64_t bytes = s->min_bytes; bytes <= s->max_bytes; bytes *= 4) {
+    for (int64_t bytes = s->min_bytes; bytes <= s->max_bytes; bytes *= s->growth ? s->growth : 4) {
         trial t = {.count = bytes / type_size(s->type), .bus_factor = 1, .transfers = 1};
         row r = {0};
         s->subject->plan(s, &t);
         const ptk_status status = t.count > 0 ? measure(s, &t, &r) : PTK_OK;
         clear_call(&s->call);
         PTK_TRY(status);
-        if (t.count == 0 || s->session.rank != 0)
+        if (t.count > 0 && s->rows)
+            keep_row(s, &r);
+        if (t.count == 0 || s->session.rank != 0 || s->rows)
             continue;
         if (!has_begun)
             print_heading(s);
         has_begun = true;
         PTK_TRY(print_row(s, &r));
     }
-    if (!has_begun && s->session.rank == 0) {
+    if (!has_begun && s->session.rank == 0 && !s->rows) {
         print_heading(s);
         tell("warning: every size is too small to be timed. Raise --max-bytes");
     }

@@ -33,6 +33,8 @@ struct sweep {
     int type, mode;
     region input, output;
     call call;
+    int growth;    /* from one size to the next; 0 for the usual four */
+    json_t **rows; /* optional: gets the suite's rows, and nothing is printed */
 };
 
 /* Small integers, so that every order of summation gives the same float. They repeat. */

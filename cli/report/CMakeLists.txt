@@ -1,1 +1,1 @@
-ptk_add_layer(report SOURCES axis.c csv.c heat_map.c markup.c page.c plot.c USES ptk_io)
+ptk_add_layer(report SOURCES axis.c csv.c dot_plot.c heat_map.c look.c markup.c page.c plot.c USES ptk_io)

@@ -37,6 +37,9 @@ typedef struct plot {
 /* A point with nothing but its place. */
 point point_at(double x, double y);
 void draw_plot(ptk_byte_buffer *out, const plot *own);
+/* Values along x in named rows. A point's y is its row's number, `left` and `right` are its error bar, and `marks_one`
+ * marks x = 1. */
+void draw_dot_plot(ptk_byte_buffer *out, const plot *own, const char *const *names, int rows);
 
 typedef struct heat_map {
     const char *title, *note, *across, *down;

@@ -49,7 +49,7 @@ static bool set_limit(int resource, rlim_t value)
 static const char *with_device(const char *command)
 {
     const char *device = getenv("PTK_TEST_DEVICE"), *options = strchr(command, ' ');
-    if (!options || strstr(command, "--device"))
+    if (!options || strstr(command, "--device") || strncmp(command, "compare ", strlen("compare ")) == 0)
         return command;
     return test_text("%.*s --device %s%s", (int)(options - command), command, device && *device ? device : "cpu",
                      options);
@@ -69,7 +69,7 @@ static _Noreturn void become_program(conditions under, const char *command, cons
     char *moved = getenv("PTK_TEST_PROGRAM");
     char *words[MAX_WORDS + 1] = {0};
     const int program = split_words(under.before ? under.before : "", words, MAX_WORDS / 2);
-    words[program] = moved ? moved : PTK_PROGRAM;
+    words[program] = under.program ? (char *)under.program : moved ? moved : PTK_PROGRAM;
     split_words(command, words + program + 1, MAX_WORDS - program - 1);
     if (dup2(streams[OUT].writer, STDOUT_FILENO) >= 0 && dup2(streams[ERR].writer, STDERR_FILENO) >= 0 &&
         setenv("TERM", under.terminal ? under.terminal : "xterm", 1) == 0 &&

@@ -13,6 +13,7 @@ typedef struct conditions {
     rlim_t file_bytes, open_files;
     const char *terminal; /* makes standard error a pseudo-terminal with this TERM */
     const char *before;   /* words that start the program, such as a launcher or `env NAME=value` */
+    const char *program;  /* another build of it */
     int signal;           /* is sent once standard output has had `signal_after` lines */
     int signal_after;
     bool hang_up; /* closes standard output just before the signal, as a `tee` that got it too would */

@@ -1,4 +1,4 @@
-"""Opens a report offline in Chromium, and saves each of its plots.
+"""Opens the reports of `evaluate` and `compare` offline in Chromium, and saves each of their plots.
 
 Usage: check_in_browser.py build/PRESET
 """
@@ -33,6 +33,15 @@ def write_report(program, folder):
     return folder / "report.html"
 
 
+def write_comparison(program, folder):
+    results = [folder / f"{number}.json" for number in range(len(LABELS))]
+    for label, result in zip(LABELS, results, strict=True):
+        command = [program, "bench", "suite", "--size", "tiny", "--device", "cpu", "--label", label, "--out", result]
+        subprocess.run(command, capture_output=True, check=True)
+    subprocess.run([program, "compare", *results, "--out", folder / "comparison.html"], capture_output=True, check=True)
+    return folder / "comparison.html"
+
+
 def save(page, figure, kind):
     with page.expect_download() as download:
         figure.locator(f"[data-save={kind}]").click()
@@ -41,7 +50,7 @@ def save(page, figure, kind):
     return Path(download.value.path()).read_bytes()
 
 
-def check(page, report):
+def check(page, report, least_figures, note):
     complaints, requests = [], []
     for event in "console", "pageerror", "dialog":
         page.on(event, lambda what: complaints.append(str(what)))
@@ -51,10 +60,10 @@ def check(page, report):
     assert all(label in page.inner_text("table") for label in LABELS)
     assert page.evaluate(FIND_OVERHANG) == [], page.evaluate(FIND_OVERHANG)
     figures = page.locator("figure").all()
-    assert len(figures) > 30
+    assert len(figures) >= least_figures
     for figure in figures:
         picture = ElementTree.fromstring(save(page, figure, "svg"))
-        assert picture.tag == "{http://www.w3.org/2000/svg}svg" and "TOY DATA" in "".join(picture.itertext())
+        assert picture.tag == "{http://www.w3.org/2000/svg}svg" and note in "".join(picture.itertext())
     assert struct.unpack_from(">4s12xI", save(page, figures[0], "png")) == (b"\x89PNG", 1920)
     assert not complaints, complaints
     print(f"Chromium shows and saves {len(figures)} plots offline, with nothing on its console")
@@ -64,9 +73,11 @@ def main():
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
-        report = write_report(Path(sys.argv[1]) / "bin/partikern", Path(folder))
+        program = Path(sys.argv[1]) / "bin/partikern"
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        check(browser.new_context(offline=True).new_page(), report)
+        offline = browser.new_context(offline=True)
+        check(offline.new_page(), write_report(program, Path(folder)), 31, "TOY DATA")
+        check(offline.new_page(), write_comparison(program, Path(folder)), 7, "")
         browser.close()
 
 

@@ -1,0 +1,153 @@
+#include "cli/suite/workloads.h"
+
+#include "base/clock.h"
+#include "cli/bench/figures.h"
+#include "cli/output.h"
+#include "cli/suite/energy.h"
+#include "cli/suite/timing.h"
+#include "mlpf/presets.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *const size_names[] = {[FULL_SIZE] = "full", [SMALL_SIZE] = "small", [TINY_SIZE] = "tiny", NULL};
+
+/* A change to the models needs a new SUITE_VERSION. */
+const suite_size suite_sizes[] = {
+    [FULL_SIZE] = {{{"clic", 16, 256, 1024}, {"cms", 1, 4096, 4}, {"cms-gnn-v3", 1, 4096, 4}, {"cms-gnn", 1, 4000, 0}},
+                   1,
+                   0.1,
+                   5,
+                   16 << 20},
+    [SMALL_SIZE] = {{{"clic", 2, 128, 8}, {"cms-gnn-v3", 1, 512, 1}}, 0.25, 0.03, 1, 1 << 20},
+    [TINY_SIZE] = {{{"tiny", 1, 24, 4}}, 1e-5, 1e-4, 1e-3, 1 << 10},
+};
+
+enum { BATCH_GROWTH = 4, WARMUP_STEPS = 2 };
+/* A sweep ends before a batch whose step would take longer. */
+static const double LONGEST_STEP_MS = 5000;
+
+ptk_status describe_task(const context *c, const suite_model *model, bool is_training, mlpf_task *out)
+{
+    const ptk_mlpf_preset *preset;
+    *out = (mlpf_task){.source = {.events = model->events, .elements = model->elements, .min_fill = 1},
+                       .recipe = ptk_default_recipe,
+                       .is_training = is_training};
+    out->recipe.batch_size = model->events;
+    PTK_TRY(ptk_mlpf_find_preset(model->preset, &preset));
+    return configure_for_benchmark(preset, c->settings, &out->config);
+}
+
+json_t *start_row(const context *c, const char *part, json_t *name, json_t *size)
+{
+    return json_pack("{s:s, s:o, s:o, s:s, s:b}", "part", part, "name", name, "size", size, "status", "ok", "tuned",
+                     ptk_device_describe(c->device)->is_tuned);
+}
+
+static ptk_status take_step(void *work)
+{
+    return run_step(work);
+}
+
+/* The optimiser is no part of the plan. Its step is simply taken again. */
+static ptk_status profile_optimiser(const ptk_optimiser *optimiser, ptk_profile *profile)
+{
+    const double start = ptk_seconds();
+    PTK_TRY(optimiser->op->forward(optimiser->queue, &optimiser->call));
+    PTK_TRY(ptk_queue_sync(optimiser->queue));
+    return ptk_profile_add(profile, optimiser->op, &optimiser->call, false, ptk_seconds() - start);
+}
+
+/* It waits for each operator, so the parts add up to more than a step on an accelerator. */
+static ptk_status profile_step(mlpf_work *work, json_t **row)
+{
+    ptk_profile profile = {0};
+    work->model->profile = &profile;
+    ptk_status status = run_step(work);
+    work->model->profile = NULL;
+    if (status == PTK_OK && work->task.is_training)
+        status = profile_optimiser(&work->stepper.optimiser, &profile);
+    json_t *parts = json_object();
+    for (const struct ptk_profile_entry *entry = profile.entries; entry < profile.entries + profile.count; entry++) {
+        const double before = json_number_value(json_object_get(parts, entry->op->name));
+        ptk_json_put(&parts, entry->op->name, rounded(before + 1e3 * entry->seconds));
+    }
+    ptk_json_put(row, "ms_by_operator", parts);
+    return status;
+}
+
+static ptk_status measure(const context *c, mlpf_work *work, double seconds, json_t **row)
+{
+    const bool is_shared = work->crew.size > 1;
+    for (int step = 0; step < WARMUP_STEPS; step++)
+        PTK_TRY(run_step(work));
+    timing t;
+    energy_meters meters;
+    start_meters(&meters, "", c->device);
+    PTK_TRY(time_work((timed_work){take_step, work, work->model->queue, is_shared ? &work->crew : NULL}, seconds, &t));
+    const energy_use used = read_meters(&meters);
+    ptk_json_put(row, "kernels", take_kernel_kinds(work->model->queue));
+    put_timing(row, &t);
+    ptk_json_put(row, "events_per_s", rounded(1e3 * (double)work->task.recipe.batch_size / t.median_ms));
+    ptk_json_put(row, "host_joules", rounded(used.host_joules / (double)t.runs));
+    ptk_json_put(row, "device_joules", rounded(used.device_joules / (double)t.runs));
+    return is_shared ? PTK_OK : profile_step(work, row);
+}
+
+static ptk_status time_batch(const context *c, suite_model model, bool is_training, ptk_comm *comm, double seconds,
+                             json_t **row)
+{
+    mlpf_task task;
+    mlpf_work work = {0};
+    PTK_TRY(describe_task(c, &model, is_training, &task));
+    ptk_status status = start_work(&work, &task, c->device, comm);
+    if (status == PTK_OK)
+        status = measure(c, &work, seconds, row);
+    release_work(&work);
+    return status;
+}
+
+static json_t *start_workload_row(const context *c, const suite_model *model, const char *mode)
+{
+    tell("%s %s, batch %" PRId64, model->preset, mode, model->events);
+    return start_row(c, "workload", json_sprintf("mlpf %s %s", model->preset, mode),
+                     json_sprintf("%" PRId64 " x %" PRId64, model->events, model->elements));
+}
+
+static ptk_status sweep_batches(const context *c, suite_model model, bool is_training, double seconds, json_t **rows)
+{
+    const int64_t last = ptk_device_describe(c->device)->is_accelerator ? model.production_events : model.events;
+    const char *obstacle = NULL;
+    for (; model.events <= last; model.events *= BATCH_GROWTH) {
+        json_t *row = start_workload_row(c, &model, is_training ? "train" : "infer");
+        const ptk_status status = obstacle ? PTK_OK : time_batch(c, model, is_training, NULL, seconds, &row);
+        obstacle = status == PTK_ERR_MEMORY ? "out of memory" : obstacle;
+        if (obstacle)
+            ptk_json_put(&row, "status", json_string(obstacle));
+        if (BATCH_GROWTH * json_number_value(json_object_get(row, "median_ms")) > LONGEST_STEP_MS)
+            obstacle = "too slow";
+        ptk_json_append(rows, row);
+        if (status != PTK_ERR_MEMORY)
+            PTK_TRY(status);
+    }
+    return PTK_OK;
+}
+
+ptk_status time_workloads(const context *c, const suite_model *model, double seconds, json_t **rows)
+{
+    if (!model->production_events)
+        return PTK_OK;
+    PTK_TRY(sweep_batches(c, *model, false, seconds, rows));
+    return sweep_batches(c, *model, true, seconds, rows);
+}
+
+ptk_status time_shared_training(const context *c, const suite_model *model, double seconds, json_t **rows)
+{
+    suite_model global = *model;
+    global.events *= c->crew.size;
+    json_t *row = start_row(c, "workload", json_sprintf("mlpf %s train on all ranks", model->preset),
+                            json_sprintf("%d x %" PRId64 " x %" PRId64, c->crew.size, model->events, model->elements));
+    const ptk_status status = time_batch(c, global, true, c->comm, seconds, &row);
+    ptk_json_append(rows, row);
+    return status;
+}
