@@ -1,3 +1,9 @@
+# A compiler with a C library of its own, as conda-forge's, must not be shown the system's headers.
+if(CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES AND NOT /usr/include IN_LIST CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES)
+  file(GLOB system_folders /usr/include /usr/lib/*-linux-gnu /usr/lib/*/pmix2/include /lib/*-linux-gnu)
+  list(APPEND CMAKE_IGNORE_PATH ${system_folders} /usr/lib /usr/lib64 /lib /lib64)
+endif()
+
 # Found by header and library, since cluster installations often lack CMake packages and pkg-config.
 function(ptk_find_library name header package)
   cmake_parse_arguments(PARSE_ARGV 3 ARG "REQUIRED" "" "")

@@ -21,6 +21,10 @@ add_library(partikern::partikern ALIAS ptk_shared)
 target_link_libraries(ptk_shared PRIVATE ptk_library ptk_mlpf_api)
 target_include_directories(ptk_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_options(ptk_shared PRIVATE ${wanted} LINKER:--version-script=${generated}/exports.map LINKER:--as-needed)
+# A linker with a sysroot looks for what the library needs inside that alone, whatever its RUNPATH.
+foreach(folder ${CMAKE_BUILD_RPATH})
+  target_link_options(ptk_shared INTERFACE $<BUILD_INTERFACE:LINKER:-rpath-link,${folder}>)
+endforeach()
 # It has handlers that run at exit.
 target_link_options(ptk_shared PRIVATE LINKER:-z,nodelete)
 # Clang leaves its sanitizers to the program.

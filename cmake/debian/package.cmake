@@ -28,6 +28,7 @@ endif()
 # Only suggested, since sites install a GPU's libraries in their own ways.
 set(gpu_packages_of_cuda "libcuda1 | libcuda.so.1, libcublas12, libnccl2")
 set(gpu_packages_of_hip "libamdhip64-5 | libamdhip64-6 | hip-runtime-amd, librccl1 | rccl")
+set(gpu_packages_of_level_zero "libze1, libze-intel-gpu1 | intel-level-zero-gpu | intel-opencl-icd")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS ${gpu_packages_of_${PTK_TARGET}})
 
 # dpkg-shlibdeps does not see what is loaded at run time.
