@@ -58,7 +58,15 @@ refuse_sudo() {
 }
 
 is_gpu_preset() {
-    [[ $1 =~ ^(cuda|hip)-[a-z0-9]+$ && -f toolchains/$1.cmake ]]
+    [[ $1 =~ ^(cuda|hip|openmp|level)-[a-z0-9]+$ && -f toolchains/$1.cmake ]]
+}
+
+# The processors that have a preset, with GNU's and Debian's names for them.
+declare -A triples=([aarch64]=aarch64-linux-gnu [ppc64le]=powerpc64le-linux-gnu)
+declare -A debian_architectures=([aarch64]=arm64 [ppc64le]=ppc64el)
+
+is_foreign_processor() {
+    [[ -n ${triples[$1]:-} && $(uname -m) != "$1" ]]
 }
 
 # find_device_compiler PRESET prints the path of the one that CMake would choose, or fails.

@@ -37,9 +37,9 @@ def capability(architecture: str) -> int:
     return int(re.sub(r"\D", "", architecture))
 
 
-def expand_list(name: str) -> list[str]:
-    """The first argument of each entry in one of the lists of backends/simt/kernels.h."""
-    source = f'#include "backends/simt/kernels.h"\n#define FIRST(name, ...) name\n{name}(FIRST)\n'
+def expand_list(name: str, header: str = "backends/simt/kernels.h") -> list[str]:
+    """The first argument of each entry in one of the header's lists."""
+    source = f'#include "{header}"\n#define FIRST(name, ...) name\n{name}(FIRST)\n'
     compiler = shlex.split(os.environ.get("CC") or "cc")
     return run(*compiler, "-E", "-P", f"-I{ROOT}", f"-I{ROOT}/core", "-", text=source).strip().splitlines()[-1].split()
 
