@@ -1,6 +1,11 @@
 add_subdirectory(placement)
 add_subdirectory(report)
 
+# Apart from the command, so that it can be fuzzed.
+add_library(ptk_comparison STATIC compare/comparison.c compare/report.c compare/result.c)
+ptk_export_headers(ptk_comparison cli PUBLIC)
+target_link_libraries(ptk_comparison PUBLIC ptk_report)
+
 set(benchmarks bench.c call.c collectives.c data.c elements.c figures.c join.c messages.c mlpf.c mlpf_scaling.c
   mlpf_trial.c mlpf_tuning.c mlpf_work.c pattern.c session.c sweep.c transpose.c)
 list(TRANSFORM benchmarks PREPEND bench/)
@@ -10,10 +15,11 @@ target_sources(ptk_cli PRIVATE export.c manual/complete.c manual/manual.c manual
 set(evaluation chart.c display.c evaluate.c physics.c report.c source.c tables.c training.c)
 list(TRANSFORM evaluation PREPEND evaluate/)
 target_sources(ptk_cli PRIVATE ${evaluation})
-target_sources(ptk_cli PRIVATE compare/compare.c compare/comparison.c compare/report.c compare/result.c)
+target_sources(ptk_cli PRIVATE compare/compare.c)
 add_subdirectory(suite)
 ptk_export_headers(ptk_cli cli PRIVATE)
-target_link_libraries(ptk_cli PUBLIC ptk_mlpf ptk_backend_headers ptk_launch_common ptk_library ptk_placement ptk_report)
+target_link_libraries(ptk_cli PUBLIC ptk_mlpf ptk_backend_headers ptk_launch_common ptk_library ptk_placement ptk_report
+  ptk_comparison)
 foreach(feature ucx pmix zfp)
   target_link_libraries(ptk_cli PRIVATE $<TARGET_NAME_IF_EXISTS:ptk::${feature}_headers>)
 endforeach()

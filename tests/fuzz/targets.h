@@ -24,6 +24,8 @@ fuzz_target fuzz_parquet, fuzz_parquet_events;
 fuzz_target fuzz_predictions;
 /* The input is upstream's model_kwargs.pkl, or a checkpoint, which is taken as far as its settings. */
 fuzz_target fuzz_pickle, fuzz_torch;
+/* The input is a result of `bench suite`, which is the baseline in a report on a sound one. */
+fuzz_target fuzz_result;
 
 /* Writes the input to a scratch file, the same in each call, and gives its path. */
 const char *fuzz_as_file(ptk_bytes input);

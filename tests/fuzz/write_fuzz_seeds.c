@@ -142,6 +142,13 @@ static void seed_predictions(void)
     }
 }
 
+static void seed_result(void)
+{
+    test_buffer seed = {0};
+    put_file(&seed, test_source_path("tests/cli/fixtures/v1/suite.json"));
+    SAVE_SEED(result, &seed);
+}
+
 static void targets_accept_their_seeds(void **state)
 {
     (void)state;
@@ -149,6 +156,7 @@ static void targets_accept_their_seeds(void **state)
     seed_safetensors();
     write_parquet_seeds(seed_parquet);
     seed_predictions();
+    seed_result();
     seed_tfrecord();
     write_pickle_seeds(seed_pickle);
     write_torch_seeds(seed_torch);
