@@ -13,7 +13,8 @@ function(ptk_add_spirv file source)
   add_custom_command(OUTPUT ${file}
     COMMAND ${PTK_SPIRV_COMMAND} ${ARGN} -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/core
       -MD -MF ${work}.d -MT ${file} ${source} -o ${work}.bc
-    COMMAND ${PTK_SPIRV_TRANSLATOR} ${work}.bc -o ${file}
+    # From 1.4 on an entry point must list the constants that it uses, and the translator misses some.
+    COMMAND ${PTK_SPIRV_TRANSLATOR} --spirv-max-version=1.3 ${work}.bc -o ${file}
     DEPENDS ${source} DEPFILE ${work}.d COMMENT "Building device image ${name}" VERBATIM)
 endfunction()
 
