@@ -117,10 +117,11 @@ PTK_KERNEL(mlpf_momentum_backward, row, PTK_IN(int32_t, offsets), PTK_IN(float, 
     ptk_head_gradient(denergy, row, PTK_ENERGY, own, excess > 0.0f ? dy[PTK_ENERGY] : 0.0f, a);
 }
 
-PTK_FUNCTION ptk_index ptk_argmax_finite(PTK_IN(float, logits), ptk_index count)
+/* The index has 32 bits, because Intel's compiler crashes on this loop with 64. */
+PTK_FUNCTION int32_t ptk_argmax_finite(PTK_IN(float, logits), ptk_index count)
 {
-    ptk_index best = 0;
-    for (ptk_index c = 1; c < count; c++)
+    int32_t best = 0;
+    for (int32_t c = 1; c < count; c++)
         best = ptk_finite(logits[c]) > ptk_finite(logits[best]) ? c : best;
     return best;
 }
