@@ -23,7 +23,7 @@ else()
   set(nccl_header rccl/rccl.h)
   set(vendor_sources hip.c message_pack.c offload_bundle.c)
 endif()
-find_path(api_folder ${api_header} HINTS ${api_hints} NO_CACHE)
+find_path(api_folder ${api_header} HINTS ${api_hints} NO_CACHE CMAKE_FIND_ROOT_PATH_BOTH) # it suits any processor
 if(NOT api_folder)
   set(severity STATUS)
   if("$ENV{CI}" STREQUAL true)
