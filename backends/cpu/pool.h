@@ -18,6 +18,8 @@ ptk_status ptk_pool_create(int threads, ptk_pool **out);
 ptk_status ptk_pool_borrow(int threads, ptk_parallel_for lent, void *context, ptk_pool **out);
 void ptk_pool_destroy(ptk_pool *pool);
 
-/* Runs tasks 0 to count - 1, starting them in that order, with subnormal numbers flushed to zero. It waits for the
- * tasks and not for the threads, so one that has lost its core holds nobody up. One caller at a time. */
+/* Runs tasks 0 to count - 1, with subnormal numbers flushed to zero. Each thread starts on an even share of successive
+ * tasks, in order, and then helps the others. So from one kernel to the next it mostly meets the same rows, which are
+ * in its cache and which it touched first. The call waits for the tasks and not for the threads, so one that has lost
+ * its core holds nobody up. One caller at a time. */
 void ptk_pool_run(ptk_pool *pool, int64_t count, ptk_pool_task task, const void *context);

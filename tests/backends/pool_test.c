@@ -216,6 +216,34 @@ static void idle_threads_sleep_and_wake_for_work_and_for_closing(void **state)
     ptk_pool_destroy(pool);
 }
 
+typedef struct first_tasks {
+    atomic_int arrivals;
+    int64_t of_thread[4];
+} first_tasks;
+
+/* Nobody goes on, and so nobody helps, until all have started. */
+static void note_first_task(const void *context, int64_t task, int thread)
+{
+    first_tasks *firsts = (first_tasks *)context;
+    if (firsts->of_thread[thread] >= 0)
+        return;
+    firsts->of_thread[thread] = task;
+    firsts->arrivals++;
+    while (firsts->arrivals < PTK_COUNT(firsts->of_thread))
+        sched_yield();
+}
+
+static void each_thread_starts_on_its_own_share(void **state)
+{
+    (void)state;
+    first_tasks firsts = {.of_thread = {-1, -1, -1, -1}};
+    ptk_pool *pool = create_pool(PTK_COUNT(firsts.of_thread));
+    wait_until_the_workers_sleep();
+    ptk_pool_run(pool, 40, note_first_task, &firsts);
+    ptk_pool_destroy(pool);
+    assert_memory_equal(firsts.of_thread, ((int64_t[]){0, 10, 20, 30}), sizeof firsts.of_thread);
+}
+
 static void subnormals_are_flushed_in_tasks_and_only_there(void **state)
 {
     (void)state;
@@ -242,6 +270,7 @@ int main(void)
         cmocka_unit_test(pools_can_close_before_their_threads_have_started),
         cmocka_unit_test(the_caller_does_what_a_lent_loop_skips),
         cmocka_unit_test(tasks_start_in_order),
+        cmocka_unit_test(each_thread_starts_on_its_own_share),
         cmocka_unit_test(all_threads_take_part_even_if_they_outnumber_the_cores),
         cmocka_unit_test(idle_threads_sleep_and_wake_for_work_and_for_closing),
         cmocka_unit_test(subnormals_are_flushed_in_tasks_and_only_there),
