@@ -21,6 +21,7 @@ int run_cpu_suite(const char *prefix, int argc, char **argv)
         setenv("PTK_CPU_ISA", isa->name, true);
         status = count < MAX_SETS ? open_target(&targets[count++], &ptk_backend_cpu, isa->name)
                                   : ptk_fail(PTK_ERR_ARGUMENT, "there are more kernel sets than MAX_SETS");
+        targets[count - 1].has_bf16_attention = strcmp(isa->name, "avx512bf16") == 0;
         if (status == PTK_ERR_UNSUPPORTED && !isa->runs_here())
             status = PTK_OK;
     }

@@ -1,92 +1,108 @@
 /* Moves one head between the tensors and the layouts of attention.h. */
 #include "backends/cpu/vector/attention.h"
 
-#include "backends/cpu/vector/slabs.h"
-
-#define FILLER_BIAS (-1e30f)
-enum { SLAB_KEYS = 32 };
-
-static int32_t count_pads(const packed_keys *packed, int64_t segment)
+/* Where a key's head starts. NULL for a filler. */
+VECTOR_INLINE const void *find_key(const head_task *task, int64_t key, int32_t type)
 {
-    return packed->in.pad_kv ? packed->in.pad_counts[segment] : 0;
+    const int64_t row = task->span.begin + key, col = task->head * task->a->head_size;
+    if (row < task->span.end)
+        return advance(task->in->kv, type, row * 2 * task->a->width + col);
+    return row == task->span.end && task->pads > 0 ? advance(task->in->pad_kv, type, col) : NULL;
 }
 
-head_keys keys_of(const packed_keys *packed, int64_t segment, int64_t head)
+/* Some columns of two successive rows. */
+VECTOR_INLINE void put_two_rows(packed_rows to, int64_t row, int64_t col, int64_t padded, vec first, vec second,
+                                bool pairs)
 {
-    const ptk_span span = ptk_segment_span(packed->in.offsets, packed->a.rows, segment);
-    const int64_t slot = span.begin + segment * packed->multiple;
-    const int64_t at = (head * packed->slots + slot) * padded_head_size(&packed->a);
-    const int64_t count = span.end - span.begin + (count_pads(packed, segment) > 0);
-    return (head_keys){packed->keys + at, packed->values + at, packed->bias + slot,
-                       ptk_round_up(count, packed->multiple), span.end - span.begin};
+    if (to.along) {
+        vec_write(to.along, pairs ? PTK_BF16 : PTK_F32, row * padded + col, LANES, first);
+        vec_write(to.along, pairs ? PTK_BF16 : PTK_F32, (row + 1) * padded + col, LANES, second);
+    }
+    if (pairs && to.down)
+        vec_store(to.down + row / 2 * padded + col, vec_pair(first, second));
 }
 
-/* All heads of one row of keys and values. Without `from`, zeros. */
-static void pack_row(const packed_keys *packed, const head_keys *first_head, int64_t key, const void *from, float bias)
+VECTOR_INLINE void copy_chunk(key_chunk chunk, head_task task, int32_t type)
 {
-    const ptk_attention_args a = packed->a;
-    const int64_t padded = padded_head_size(&a), columns = from ? a.head_size : 0, head_stride = packed->slots * padded;
-    float *keys = first_head->keys + key * padded, *values = first_head->values + key * padded;
-    for (int64_t head = 0; head < a.heads; head++) {
+    const int64_t head_size = task.a->head_size, padded = padded_head_size(task.a), width = task.a->width;
+    for (int64_t key = 0; key < chunk.count; key += 2) {
+        const void *first = find_key(&task, chunk.first + key, type);
+        const void *second = find_key(&task, chunk.first + key + 1, type);
         for (int64_t c = 0; c < padded; c += LANES) {
-            const int64_t at = head * a.head_size + c, to = head * head_stride + c;
-            vec_store(keys + to, vec_read(from, a.type, at, columns - c) * (a.scale * LOG2_E));
-            vec_store(values + to, vec_read(from, a.type, a.width + at, columns - c));
+            const int64_t in_first = first ? head_size - c : 0, in_second = second ? head_size - c : 0;
+            put_two_rows(chunk.keys, key, c, padded, vec_read(first, type, c, in_first),
+                         vec_read(second, type, c, in_second), uses_pairs(type));
+            put_two_rows(chunk.values, key, c, padded, vec_read(first, type, width + c, in_first),
+                         vec_read(second, type, width + c, in_second), uses_pairs(type));
         }
     }
-    first_head->bias[key] = bias;
 }
 
-static void pack_slab(const void *context, int64_t task, float *scratch)
+key_chunk pack_chunk(const head_task *task, int64_t first, bool for_backward, float *scratch)
 {
-    (void)scratch;
-    const packed_keys *packed = context;
-    const ptk_attention_args *a = &packed->a;
-    const slabs all = slabs_of_segments(packed->in.offsets, a->rows, SLAB_KEYS);
-    const slab own = find_slab(&all, task);
-    const ptk_span span = ptk_segment_span(packed->in.offsets, a->rows, own.group);
-    const head_keys first_head = keys_of(packed, own.group, 0);
-    for (int64_t row = own.begin; row < own.begin + own.rows; row++)
-        pack_row(packed, &first_head, row - span.begin, advance(packed->in.kv, a->type, row * 2 * a->width), 0.0f);
-    if (own.rows == 0 || own.begin + own.rows < span.end)
-        return;
-    int64_t key = span.end - span.begin;
-    if (count_pads(packed, own.group) > 0)
-        pack_row(packed, &first_head, key++, packed->in.pad_kv, log2f((float)count_pads(packed, own.group)));
-    for (; key < first_head.count; key++)
-        pack_row(packed, &first_head, key, NULL, FILLER_BIAS);
+    const ptk_attention_args *a = task->a;
+    const int64_t size = chunk_scratch(a) / 2;
+    const bool pairs = uses_pairs(a->type);
+    key_chunk chunk = {.keys = {scratch, scratch},
+                       .values = {scratch + size, scratch + size},
+                       .first = first,
+                       .count = ptk_min(CHUNK_KEYS, task->keys - first),
+                       .real_count = task->span.end - task->span.begin - first,
+                       .pad_bias = FILLER_BIAS,
+                       .to_exponent = pairs ? a->scale * LOG2_E : 1.0f};
+    if (task->pads > 0)
+        chunk.pad_bias = log2f((float)task->pads) / chunk.to_exponent;
+    if (pairs) {
+        chunk.keys.down = for_backward ? scratch + size / 2 : NULL;
+        *(for_backward ? &chunk.values.down : &chunk.values.along) = NULL;
+    }
+    int32_t type = a->type;
+    FOR_ITS_FLOAT_TYPE(type, copy_chunk(chunk, *task, type))
+    return chunk;
 }
 
-ptk_status pack_keys(const ptk_cpu_call *call, const attention_inputs *in, int64_t multiple, int64_t spare,
-                     packed_keys *out)
+head_task wish_for_next_chunk(lookahead *ahead, const head_task *task, const key_chunk *chunk)
 {
-    const ptk_attention_args *a = call->args;
-    /* An odd count puts the heads into different cache sets. */
-    const int64_t slots = (ptk_live_rows(in->offsets, a->rows) + a->rows.segments * multiple) | 1;
-    const int64_t size = a->heads * slots * padded_head_size(a);
-    float *scratch;
-    /* Room for the capacity, so that no later batch allocates. What the batch does not fill is never touched. */
-    const int64_t most_slots = (a->rows.capacity + a->rows.segments * multiple) | 1;
-    PTK_TRY(ptk_shared_scratch(call, most_slots * (2 * a->heads * padded_head_size(a) + 1) + spare, &scratch));
-    *out = (packed_keys){
-        *in, *a, multiple, slots, scratch, scratch + size, scratch + 2 * size, scratch + 2 * size + slots};
-    const slabs all = slabs_of_segments(in->offsets, a->rows, SLAB_KEYS);
-    return ptk_run_tasks(call, count_slabs(&all), 0, pack_slab, out);
+    const ptk_attention_args *a = task->a;
+    const bool is_last = chunk->first + chunk->count == task->keys;
+    head_task next = *task;
+    next.head = is_last ? (task->head + 1) % a->heads : task->head;
+    const int64_t first = is_last ? 0 : chunk->first + chunk->count;
+    const int64_t count = ptk_min(CHUNK_KEYS, task->span.end - task->span.begin - first);
+    for (int64_t col = 0; col < 2 * a->width && count > 0; col += a->width)
+        wish_for(ahead, row_major(advance(find_key(&next, first, a->type), a->type, col), a->type, count, a->head_size,
+                                  2 * a->width));
+    return next;
 }
 
+void spread_rows(float *across, matrix from, const ptk_attention_args *a, int32_t type)
+{
+    const int64_t filled = packed_depth(a->head_size, type);
+    pack_panels(across, QUERY_TILE, transposed(from), type);
+    memset(across + filled * QUERY_TILE, 0,
+           (size_t)(packed_depth(padded_head_size(a), type) - filled) * QUERY_TILE * sizeof(float));
+}
+
+/* A scaled query would no longer be exact in bf16. */
 void spread_queries(float *across, matrix from, const ptk_attention_args *a)
 {
-    pack_panels(across, QUERY_TILE, transposed(from), PTK_F32);
-    memset(across + a->head_size * QUERY_TILE, 0,
-           (size_t)(padded_head_size(a) - a->head_size) * QUERY_TILE * sizeof(float));
+    const float to_exponent = a->scale * LOG2_E;
+    spread_rows(across, from, a, operand_type(a));
+    for (int64_t at = 0, end = uses_pairs(a->type) ? 0 : a->head_size * QUERY_TILE; at < end; at += LANES)
+        vec_store(across + at, vec_load(across + at) * to_exponent);
+}
+
+VECTOR_INLINE void put_rows(matrix to, const float *rows, int64_t padded, bool accumulate)
+{
+    for (int64_t r = 0; r < to.rows; r++)
+        for (int64_t c = 0; c < to.cols; c += LANES)
+            vec_put((void *)to.data, to.type, r * to.row_step + c, to.cols - c, vec_load(rows + r * padded + c),
+                    accumulate);
 }
 
 void put_queries(matrix to, const float *across, float *rows, const ptk_attention_args *a, bool accumulate)
 {
     const int64_t padded = padded_head_size(a);
     pack_panels(rows, padded, transposed(row_major(across, PTK_F32, padded, QUERY_TILE, QUERY_TILE)), PTK_F32);
-    for (int64_t r = 0; r < to.rows; r++)
-        for (int64_t c = 0; c < to.cols; c += LANES)
-            vec_put((void *)to.data, to.type, r * to.row_step + c, to.cols - c, vec_load(rows + r * padded + c),
-                    accumulate);
+    FOR_ITS_FLOAT_TYPE(to.type, put_rows(to, rows, padded, accumulate))
 }

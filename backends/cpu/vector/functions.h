@@ -7,29 +7,44 @@
 #define LOG2_E 1.44269504f
 #define LN_2 0.693147181f
 
-enum { MAX_EXP2_VECTORS = 8 };
+enum { MAX_EXP2_VECTORS = 8, EXP2_DEGREE = 5 };
 
-/* 2^x in place, for finite x, with a relative error of about 2e-7. One exponential is a long chain of dependent
- * instructions, so several go in step to keep the pipes full. */
-VECTOR_INLINE void vec_exp2_each(vec *x, int count)
+/* Replaces each finite x by 2^n p(x - n), where n is the nearest whole number. The polynomial has its highest power
+ * first. One exponential is a long chain of dependent instructions, so several go in step to keep the pipes full. */
+VECTOR_INLINE void scale_polynomials(vec *x, int count, const float p[EXP2_DEGREE + 1])
 {
-    /* Minimax on [-1/2, 1/2], highest power first. */
-    static const float POLYNOMIAL[] = {1.32647272e-3f, 9.67151281e-3f, 5.55073374e-2f,
-                                       2.40222421e-1f, 6.93146978e-1f, 1.0f};
     vec whole[MAX_EXP2_VECTORS], power[MAX_EXP2_VECTORS];
     PTK_UNROLL
-    for (int i = 0; i < count; i++) {
-        whole[i] = vec_round(x[i]);
-        power[i] = vec_set(POLYNOMIAL[0]);
-    }
-    PTK_UNROLL
     for (int i = 0; i < count; i++)
+        whole[i] = vec_round(x[i]);
+    PTK_UNROLL
+    for (int i = 0; i < count; i++) {
         x[i] -= whole[i];
-    FOR_TILE (term, PTK_COUNT(POLYNOMIAL) - 1, i, count)
-        power[i] = vec_fma(power[i], x[i], vec_set(POLYNOMIAL[term + 1]));
+        power[i] = p[0] == 1.0f ? x[i] + p[1] : vec_fma(vec_set(p[0]), x[i], vec_set(p[1]));
+    }
+    FOR_TILE (term, EXP2_DEGREE - 1, i, count)
+        power[i] = vec_fma(power[i], x[i], vec_set(p[term + 2]));
     PTK_UNROLL
     for (int i = 0; i < count; i++)
         x[i] = vec_times_power_of_2(power[i], whole[i]);
+}
+
+/* 2^x in place. Both polynomials are minimax, and leave a relative error of about 2e-7. */
+VECTOR_INLINE void vec_exp2_each(vec *x, int count)
+{
+    static const float POLYNOMIAL[] = {1.32647272e-3f, 9.67151281e-3f, 5.55073374e-2f,
+                                       2.40222421e-1f, 6.93146978e-1f, 1.0f};
+    scale_polynomials(x, count, POLYNOMIAL);
+}
+
+/* EXP2_GAIN 2^x, for a softmax, which divides the gain out. It turns one multiply-add into an addition, for which many
+ * processors have other pipes. The gain is exact in bf16. */
+#define EXP2_GAIN 752.0f
+
+VECTOR_INLINE void vec_raised_exp2_each(vec *x, int count)
+{
+    static const float POLYNOMIAL[] = {1.0f, 7.27372217f, 41.7409897f, 180.647141f, 521.246521f, EXP2_GAIN};
+    scale_polynomials(x, count, POLYNOMIAL);
 }
 
 VECTOR_INLINE vec vec_exp2(vec x)
@@ -41,6 +56,20 @@ VECTOR_INLINE vec vec_exp2(vec x)
 VECTOR_INLINE vec vec_exp(vec x)
 {
     return vec_exp2(x * LOG2_E);
+}
+
+/* For a positive, normal x, as 2 artanh s with |s| < 0.18. Infinity and NaN give NaN. */
+VECTOR_INLINE vec vec_log(vec x)
+{
+    typedef int32_t integers __attribute__((vector_size(sizeof(vec))));
+    const integers exponent = ((integers)x - (integers)vec_set(PTK_INVERSE_ROOT_2)) >> 23;
+    const vec rest = (vec)((vec_bits)x - ((vec_bits)exponent << 23)) + 0.0f * x;
+    const vec s = (rest - 1.0f) / (rest + 1.0f);
+    vec series = vec_set(2.0f / 9);
+    PTK_UNROLL
+    for (int power = 7; power > 0; power -= 2)
+        series = vec_fma(series, s * s, vec_set(2.0f / (float)power));
+    return vec_fma(__builtin_convertvector(exponent, vec), vec_set(LN_2), s * series);
 }
 
 VECTOR_INLINE vec vec_sigmoid(vec z)

@@ -26,39 +26,86 @@ typedef struct forward_job {
     slabs slabs;
 } forward_job;
 
-/* Two sums side by side, since one would wait for the latency of each addition. */
-VECTOR_INLINE float sum_deviations(const void *x, int32_t type, int64_t cols, float centre, bool squared)
+/* Known at compile time in the usual cases. */
+typedef struct norm_kind {
+    int32_t x_type, y_type;
+    bool is_whole; /* rows end with a whole vector */
+} norm_kind;
+
+#define FOR_ITS_KIND(a, function, ...)                                                  \
+    if ((a).cols % LANES == 0 && (a).x_type == PTK_F32 && (a).y_type == PTK_F32)        \
+        function(__VA_ARGS__, (norm_kind){PTK_F32, PTK_F32, true});                     \
+    else if ((a).cols % LANES == 0 && (a).x_type == PTK_BF16 && (a).y_type == PTK_BF16) \
+        function(__VA_ARGS__, (norm_kind){PTK_BF16, PTK_BF16, true});                   \
+    else                                                                                \
+        function(__VA_ARGS__, (norm_kind){(a).x_type, (a).y_type, false})
+
+/* Sums, and what follows from them, are long chains of dependent instructions. So rows go in step. */
+enum { ROWS = 4 };
+// NOLINTBEGIN(bugprone-macro-parentheses): these declare variables
+#define FOR_EACH_ROW(r) \
+    PTK_UNROLL          \
+    for (int r = 0; r < ROWS; r++)
+#define FOR_VECTORS(c, left, cols, kind)                                     \
+    for (int64_t c = 0, left = (kind).is_whole ? LANES : (cols); c < (cols); \
+         c += LANES, left -= (kind).is_whole ? 0 : LANES)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* Where each starts. Past the slab's end they repeat its last, and nothing is written. */
+typedef struct row_group {
+    int64_t at[ROWS], count;
+} row_group;
+
+VECTOR_INLINE row_group find_rows(slab own, int64_t first, int64_t cols)
 {
-    vec sums[2] = {vec_zero(), vec_zero()};
-    for (int64_t first = 0; first < cols; first += 2 * LANES) {
-        PTK_UNROLL
-        for (int half = 0; half < 2; half++) {
-            const int64_t c = first + half * LANES;
-            const vec value = vec_read(x, type, c, cols - c), deviation = vec_first(value - centre, cols - c);
-            sums[half] = squared ? vec_fma(deviation, deviation, sums[half]) : sums[half] + value;
-        }
-    }
-    return vec_sum(sums[0] + sums[1]);
+    row_group rows = {.count = ptk_min(ROWS, own.begin + own.rows - first)};
+    FOR_EACH_ROW (r)
+        rows.at[r] = (first + ptk_min(r, rows.count - 1)) * cols;
+    return rows;
 }
 
-VECTOR_INLINE void normalise_as(const forward_job *job, slab own, int32_t x_type, int32_t y_type)
+VECTOR_INLINE void average_deviations(float means[ROWS], const void *x, row_group rows, int64_t cols,
+                                      const float *centres, norm_kind kind)
 {
-    const int64_t cols = job->a.cols;
-    void *y = job->y;
-    for (int64_t row = own.begin; row < own.begin + own.rows; row++) {
-        const void *x = advance(job->x, x_type, row * cols);
-        const float mean = job->a.centred ? sum_deviations(x, x_type, cols, 0.0f, false) / (float)cols : 0.0f;
-        const float scale = 1.0f / sqrtf(sum_deviations(x, x_type, cols, mean, true) / (float)cols + job->a.epsilon);
-        job->statistics[row * PTK_NORM_STATISTICS + PTK_NORM_MEAN] = mean;
-        job->statistics[row * PTK_NORM_STATISTICS + PTK_NORM_SCALE] = scale;
-        if (own.group >= job->a.groups)
+    vec sums[ROWS] = {0};
+    FOR_VECTORS (c, left, cols, kind) {
+        FOR_EACH_ROW (r) {
+            const vec value = vec_read(x, kind.x_type, rows.at[r] + c, left);
+            const vec deviation = centres ? vec_first(value - centres[r], left) : value;
+            sums[r] = centres ? vec_fma(deviation, deviation, sums[r]) : sums[r] + value;
+        }
+    }
+    FOR_EACH_ROW (r)
+        means[r] = vec_sum(sums[r]) / (float)cols;
+}
+
+VECTOR_INLINE void normalise_as(forward_job job, slab own, norm_kind kind)
+{
+    const int64_t cols = job.a.cols;
+    for (int64_t first = own.begin; first < own.begin + own.rows; first += ROWS) {
+        const row_group rows = find_rows(own, first, cols);
+        float means[ROWS] = {0}, scales[ROWS];
+        if (job.a.centred)
+            average_deviations(means, job.x, rows, cols, NULL, kind);
+        average_deviations(scales, job.x, rows, cols, means, kind);
+        FOR_EACH_ROW (r) {
+            scales[r] = 1.0f / sqrtf(scales[r] + job.a.epsilon);
+            if (r < rows.count) {
+                job.statistics[(first + r) * PTK_NORM_STATISTICS + PTK_NORM_MEAN] = means[r];
+                job.statistics[(first + r) * PTK_NORM_STATISTICS + PTK_NORM_SCALE] = scales[r];
+            }
+        }
+        if (own.group >= job.a.groups)
             continue;
-        const float *gain = job->gain + own.group * cols, *bias = advance(job->bias, PTK_F32, own.group * cols);
-        for (int64_t c = 0; c < cols; c += LANES) {
-            const int64_t left = cols - c;
-            const vec normalised = (vec_read(x, x_type, c, left) - mean) * scale;
-            const vec shift = bias ? vec_read(bias, PTK_F32, c, left) : vec_zero();
-            vec_write(y, y_type, row * cols + c, left, vec_fma(normalised, vec_read(gain, PTK_F32, c, left), shift));
+        FOR_VECTORS (c, left, cols, kind) {
+            const vec gain = vec_read(job.gain, PTK_F32, own.group * cols + c, left);
+            const vec shift = job.bias ? vec_read(job.bias, PTK_F32, own.group * cols + c, left) : vec_zero();
+            vec values[ROWS];
+            FOR_EACH_ROW (r)
+                values[r] = (vec_read(job.x, kind.x_type, rows.at[r] + c, left) - means[r]) * scales[r];
+            FOR_EACH_ROW (r)
+                if (r < rows.count)
+                    vec_write(job.y, kind.y_type, rows.at[r] + c, left, vec_fma(values[r], gain, shift));
         }
     }
 }
@@ -68,10 +115,7 @@ static void normalise(const void *context, int64_t task, float *scratch)
     (void)scratch;
     const forward_job *job = context;
     const slab own = find_slab(&job->slabs, task);
-    if (job->a.x_type == PTK_F32 && job->a.y_type == PTK_F32)
-        normalise_as(job, own, PTK_F32, PTK_F32);
-    else
-        normalise_as(job, own, job->a.x_type, job->a.y_type);
+    FOR_ITS_KIND(job->a, normalise_as, *job, own);
     if (own.group >= job->a.groups)
         put_zeros(job->y, job->a.y_type, own, job->a.cols, false);
 }
@@ -96,32 +140,52 @@ typedef struct backward_job {
     float *parts; /* for each slab, dgain and dbias, each padded to whole vectors */
 } backward_job;
 
-VECTOR_INLINE void differentiate_as(const backward_job *job, slab own, float *part, int32_t x_type, int32_t y_type)
+VECTOR_INLINE void differentiate_as(backward_job job, slab own, float *part, norm_kind kind)
 {
-    const int64_t cols = job->a.cols;
-    const float *gain = job->gain + own.group * cols;
-    const bool accumulate = PTK_ACCUMULATES(job->a, PTK_NORM_X);
-    float *dgain = part, *dbias = part + ptk_round_up(cols, LANES);
-    void *dx = job->dx;
-    for (int64_t row = own.begin; row < own.begin + own.rows; row++) {
-        const void *x = advance(job->x, x_type, row * cols), *dy = advance(job->dy, y_type, row * cols);
-        const float mean = job->statistics[row * PTK_NORM_STATISTICS + PTK_NORM_MEAN];
-        const float scale = job->statistics[row * PTK_NORM_STATISTICS + PTK_NORM_SCALE];
-        vec plain = vec_zero(), weighted = vec_zero();
-        for (int64_t c = 0; c < cols; c += LANES) {
-            const vec normalised = (vec_read(x, x_type, c, cols - c) - mean) * scale;
-            const vec g = vec_read(dy, y_type, c, cols - c), gained = g * vec_read(gain, PTK_F32, c, cols - c);
-            plain += gained;
-            weighted = vec_fma(gained, normalised, weighted);
-            vec_store(dgain + c, vec_fma(g, normalised, vec_load(dgain + c)));
-            vec_store(dbias + c, g + vec_load(dbias + c));
+    const int64_t cols = job.a.cols;
+    const float *gains = job.gain + own.group * cols;
+    const bool accumulate = PTK_ACCUMULATES(job.a, PTK_NORM_X);
+    float *dgains = part, *dbiases = part + ptk_round_up(cols, LANES);
+    for (int64_t first = own.begin; first < own.begin + own.rows; first += ROWS) {
+        const row_group rows = find_rows(own, first, cols);
+        float means[ROWS], scales[ROWS];
+        FOR_EACH_ROW (r) {
+            const float *statistics = job.statistics + (first + ptk_min(r, rows.count - 1)) * PTK_NORM_STATISTICS;
+            means[r] = statistics[PTK_NORM_MEAN];
+            scales[r] = statistics[PTK_NORM_SCALE];
         }
-        const vec shift = vec_set(job->a.centred ? vec_sum(plain) / (float)cols : 0.0f);
-        const vec slope = vec_set(vec_sum(weighted) / (float)cols * scale);
-        for (int64_t c = 0; c < cols; c += LANES) {
-            const vec gained = vec_read(dy, y_type, c, cols - c) * vec_read(gain, PTK_F32, c, cols - c);
-            const vec common = vec_fma(vec_read(x, x_type, c, cols - c) - mean, slope, shift);
-            vec_put(dx, x_type, row * cols + c, cols - c, (gained - common) * scale, accumulate);
+        vec plain[ROWS] = {0}, weighted[ROWS] = {0};
+        FOR_VECTORS (c, left, cols, kind) {
+            const vec gain = vec_read(gains, PTK_F32, c, left);
+            vec dgain = vec_load(dgains + c), dbias = vec_load(dbiases + c);
+            FOR_EACH_ROW (r) {
+                if (r >= rows.count)
+                    continue;
+                const vec dy = vec_read(job.dy, kind.y_type, rows.at[r] + c, left);
+                const vec product = (vec_read(job.x, kind.x_type, rows.at[r] + c, left) - means[r]) * scales[r] * dy;
+                plain[r] = vec_fma(dy, gain, plain[r]);
+                weighted[r] = vec_fma(product, gain, weighted[r]);
+                dgain += product;
+                dbias += dy;
+            }
+            vec_store(dgains + c, dgain);
+            vec_store(dbiases + c, dbias);
+        }
+        FOR_EACH_ROW (r) {
+            plain[r] = vec_set(job.a.centred ? vec_sum(plain[r]) / (float)cols : 0.0f);
+            weighted[r] = vec_set(vec_sum(weighted[r]) / (float)cols * scales[r]);
+        }
+        FOR_VECTORS (c, left, cols, kind) {
+            const vec gain = vec_read(gains, PTK_F32, c, left);
+            vec values[ROWS];
+            FOR_EACH_ROW (r) {
+                const vec deviation = vec_read(job.x, kind.x_type, rows.at[r] + c, left) - means[r];
+                values[r] = vec_read(job.dy, kind.y_type, rows.at[r] + c, left) * gain -
+                            vec_fma(deviation, weighted[r], plain[r]);
+            }
+            FOR_EACH_ROW (r)
+                if (r < rows.count)
+                    vec_put(job.dx, kind.x_type, rows.at[r] + c, left, values[r] * scales[r], accumulate);
         }
     }
 }
@@ -133,12 +197,11 @@ static void differentiate(const void *context, int64_t task, float *scratch)
     const slab own = find_slab(&job->slabs, task);
     const int64_t part_size = 2 * ptk_round_up(job->a.cols, LANES);
     float *part = memset(job->parts + task * part_size, 0, (size_t)part_size * sizeof(float));
-    if (own.group >= job->a.groups)
+    if (own.group >= job->a.groups) {
         put_zeros(job->dx, job->a.x_type, own, job->a.cols, PTK_ACCUMULATES(job->a, PTK_NORM_X));
-    else if (job->a.x_type == PTK_F32 && job->a.y_type == PTK_F32)
-        differentiate_as(job, own, part, PTK_F32, PTK_F32);
-    else
-        differentiate_as(job, own, part, job->a.x_type, job->a.y_type);
+        return;
+    }
+    FOR_ITS_KIND(job->a, differentiate_as, *job, own, part);
 }
 
 /* Each group has a task for its gain and one for its bias. */

@@ -3,19 +3,12 @@
 #include "backends/cpu/vector/product.h"
 
 #include "backends/cpu/vector/functions.h"
+#include "backends/cpu/vector/lookahead.h"
 #include "backends/cpu/vector/tile.h"
 
 /* A left operand with contiguous columns is packed in panels of whole strips and whole vectors. */
-enum { LEFT_WIDTH = 3 * LANES, CACHE_LINE = 64 };
+enum { LEFT_WIDTH = 3 * LANES };
 _Static_assert(LEFT_WIDTH % STRIP_ROWS == 0 && BLOCK_ROWS % LEFT_WIDTH == 0, "strips tile the left panels");
-
-/* Memory that will soon be needed. A share of its cache lines is fetched beside each tile. */
-typedef struct lookahead {
-    const char *data;
-    int64_t stride, bytes; /* of a row */
-    int64_t rows, at;      /* what is left */
-    int64_t share;
-} lookahead;
 
 typedef struct strip {
     tile_left left;
@@ -23,29 +16,6 @@ typedef struct strip {
     int64_t rows, cols, depth;
     bool pairs;
 } strip;
-
-/* Spreads m, which may have no data, over `tiles`. */
-static lookahead look_at(matrix m, int64_t tiles)
-{
-    if (!m.data || m.rows <= 0 || m.cols <= 0)
-        return (lookahead){0};
-    if (m.col_step != 1)
-        m = transposed(m);
-    const int64_t size = ptk_is_16_bit(m.type) ? 2 : 4, lines = m.rows * ptk_ceil_div(m.cols * size, CACHE_LINE);
-    return (lookahead){m.data, m.row_step * size, m.cols * size, m.rows, 0, ptk_ceil_div(lines, tiles)};
-}
-
-VECTOR_INLINE void fetch_share(lookahead *ahead)
-{
-    for (int64_t line = 0; line < ahead->share && ahead->rows > 0; line++) {
-        __builtin_prefetch(ahead->data + ahead->at, 0, 2);
-        ahead->at += CACHE_LINE;
-        if (ahead->at >= ahead->bytes && --ahead->rows > 0) {
-            ahead->data += ahead->stride;
-            ahead->at = 0;
-        }
-    }
-}
 
 /* Whole tiles in float32 are finished in their registers, and then overlap with the next tile's products. */
 static bool can_finish_in_registers(const strip *s, const destination *to)
@@ -137,13 +107,12 @@ static void finish(const strip *s, const float *sums, destination to)
         finish_as(s, sums, to, to.activation, to.type);
 }
 
-static void multiply_strip(const strip *s, destination to, lookahead *aheads, int ahead_count, float *sums)
+static void multiply_strip(const strip *s, destination to, lookahead *ahead, float *sums)
 {
     const bool direct = can_finish_in_registers(s, &to);
     const destination own = direct ? to : plain_destination(sums, PTK_F32, BLOCK_COLS, false);
     for (int64_t col = 0; col < s->cols; col += PANEL_WIDTH) {
-        for (int a = 0; a < ahead_count; a++)
-            fetch_share(&aheads[a]);
+        fetch_share(ahead);
         multiply_panel(s, col, &own);
     }
     if (!direct)
@@ -181,12 +150,12 @@ void multiply_packed(matrix left, const float *panels, int64_t cols, destination
     const int64_t skip = ptk_min(STRIP_ROWS, left.rows), rest = left.rows - skip;
     const int64_t tiles = ptk_ceil_div(rest, STRIP_ROWS) * ptk_ceil_div(cols, PANEL_WIDTH);
     const destination later = destination_at(to, skip, 0);
-    lookahead aheads[] = {
-        look_at(block_of(left, skip, 0, rest, left.cols), tiles),
-        look_at(rows_in(later.data, to, rest, cols), tiles),
-        look_at(rows_in(to.addend == to.data ? NULL : later.addend, to, rest, cols), tiles),
-        look_at(rows_in(later.slope, to, rest, cols), tiles),
-    };
+    lookahead ahead;
+    look_ahead_over(&ahead, tiles);
+    wish_for(&ahead, block_of(left, skip, 0, rest, left.cols));
+    wish_for(&ahead, rows_in(later.data, to, rest, cols));
+    wish_for(&ahead, rows_in(to.addend == to.data ? NULL : later.addend, to, rest, cols));
+    wish_for(&ahead, rows_in(later.slope, to, rest, cols));
     for (int64_t row = 0; row < left.rows; row += STRIP_ROWS) {
         const matrix own = block_of(left, row, 0, STRIP_ROWS, left.cols);
         s.rows = own.rows;
@@ -194,7 +163,7 @@ void multiply_packed(matrix left, const float *panels, int64_t cols, destination
             s.left = (tile_left){own.data, pairs ? own.row_step / 2 : own.row_step, 1};
         else
             s.left = stage_strip(own, precision, scratch + STRIP_ROWS * BLOCK_COLS);
-        multiply_strip(&s, destination_at(to, row, 0), aheads, PTK_COUNT(aheads), scratch);
+        multiply_strip(&s, destination_at(to, row, 0), &ahead, scratch);
     }
 }
 
@@ -202,8 +171,10 @@ void multiply_packed(matrix left, const float *panels, int64_t cols, destination
 static void multiply_transposed(matrix left, const float *panels, int64_t cols, destination to, int32_t precision,
                                 const matrix next[2], float *scratch)
 {
-    const int64_t tiles = ptk_max(1, left.rows / STRIP_ROWS * (cols / PANEL_WIDTH));
-    lookahead aheads[] = {look_at(next[0], tiles), look_at(next[1], tiles)};
+    lookahead ahead;
+    look_ahead_over(&ahead, left.rows / STRIP_ROWS * (cols / PANEL_WIDTH));
+    wish_for(&ahead, next[0]);
+    wish_for(&ahead, next[1]);
     float *left_panels = scratch + STRIP_ROWS * BLOCK_COLS;
     strip s = {
         .panels = panels, .cols = cols, .depth = packed_depth(left.cols, precision), .pairs = uses_pairs(precision)};
@@ -213,7 +184,7 @@ static void multiply_transposed(matrix left, const float *panels, int64_t cols, 
         for (int64_t row = 0; row < block.rows; row += STRIP_ROWS) {
             s.rows = ptk_min(STRIP_ROWS, block.rows - row);
             s.left = (tile_left){left_panels + (row - row % LEFT_WIDTH) * s.depth + row % LEFT_WIDTH, 1, LEFT_WIDTH};
-            multiply_strip(&s, destination_at(to, first + row, 0), aheads, PTK_COUNT(aheads), scratch);
+            multiply_strip(&s, destination_at(to, first + row, 0), &ahead, scratch);
         }
     }
 }

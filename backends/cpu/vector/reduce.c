@@ -1,4 +1,5 @@
 /* Whole vectors go through a loop that is compiled for their types and rule, and the rest through the item kernel. */
+#define VECTOR_KEEPS_SUBNORMALS
 #include "backends/cpu/vector/kernels.h"
 
 /* A launch with no second operand is one more rule. */
@@ -9,15 +10,6 @@ typedef int64_t vec_i64 __attribute__((vector_size(sizeof(vec))));
 typedef uint64_t vec_u64 __attribute__((vector_size(sizeof(vec))));
 typedef double vec_f64 __attribute__((vector_size(sizeof(vec))));
 typedef double two_vec_f64 __attribute__((vector_size(2 * sizeof(vec))));
-
-/* Makes `variable` a constant within `statement`. */
-#define AS(variable, constant, statement) \
-    if ((variable) == (constant)) {       \
-        (variable) = (constant);          \
-        statement;                        \
-    }
-#define FOR_ITS_FLOAT_TYPE(type, statement) \
-    AS(type, PTK_F32, statement) else AS(type, PTK_BF16, statement) else AS(type, PTK_F16, statement)
 
 typedef struct combine_job {
     const char *first, *second;

@@ -3,7 +3,7 @@
 
 #include "backends/cpu/vector/vector.h"
 
-enum { MAX_TILE_ROWS = 12, MAX_TILE_VECTORS = 4 };
+enum { MAX_TILE_ROWS = 16, MAX_TILE_VECTORS = 4 };
 
 /* Its sizes must be constants where it is used, so that the sums stay in registers. */
 typedef struct tile {

@@ -12,7 +12,12 @@
  *   vec_times_power_of_2                  for whole exponents; at least 2^126 on overflow, and 0 on underflow
  *   vec_zip                               interleaves two vectors
  *   vec_keep_in_register
- *   vec_dot_pairs, with VECTOR_HAS_PAIRS  optional: adds the products of the two bf16 values in each lane */
+ *
+ * and, if it defines VECTOR_HAS_PAIRS:
+ *
+ *   vec_dot_pairs                         adds the products of the two bf16 values in each lane
+ *   vec_flush_to_bf16, vec_flush_to_pair  as vec_to_bf16 and vec_pair, but subnormal numbers become 0. A file that
+ *                                         defines VECTOR_KEEPS_SUBNORMALS goes without. */
 #pragma once
 
 #include "base/arithmetic.h"
@@ -37,6 +42,15 @@
         PTK_UNROLL                    \
     for (int v = 0; v < (vectors); v++)
 // NOLINTEND(bugprone-macro-parentheses)
+
+/* Makes `variable` a constant within `statement`. */
+#define AS(variable, constant, statement) \
+    if ((variable) == (constant)) {       \
+        (variable) = (constant);          \
+        statement;                        \
+    }
+#define FOR_ITS_FLOAT_TYPE(type, statement) \
+    AS(type, PTK_F32, statement) else AS(type, PTK_BF16, statement) else AS(type, PTK_F16, statement)
 
 #include PTK_ISA_HEADER
 
@@ -67,11 +81,21 @@ VECTOR_INLINE vec vec_round_to(int32_t type, vec v)
     return (vec)(((bits + 0x7fffu + ((bits >> 16) & 1u)) | is_nan) & 0xffff0000u);
 }
 
+#if VECTOR_HAS_PAIRS && !defined(VECTOR_KEEPS_SUBNORMALS)
+#define vec_to_bf16 vec_flush_to_bf16
+#define vec_pair vec_flush_to_pair
+#else
+VECTOR_INLINE vec_halves vec_to_bf16(vec v)
+{
+    return vec_upper_halves(vec_round_to(PTK_BF16, v));
+}
+
 /* Two bf16 values in each lane, as they would lie in memory. */
 VECTOR_INLINE vec vec_pair(vec first, vec second)
 {
     return (vec)((vec_bits)vec_round_to(PTK_BF16, first) >> 16 | (vec_bits)vec_round_to(PTK_BF16, second));
 }
+#endif
 
 static inline const void *advance(const void *buffer, int32_t type, int64_t count)
 {
@@ -88,7 +112,7 @@ VECTOR_INLINE vec vec_load_halves(const uint16_t *from, int32_t type)
 
 VECTOR_INLINE void vec_store_halves(uint16_t *to, int32_t type, vec v)
 {
-    const vec_halves halves = type == PTK_BF16 ? vec_upper_halves(vec_round_to(PTK_BF16, v)) : vec_to_f16(v);
+    const vec_halves halves = type == PTK_BF16 ? vec_to_bf16(v) : vec_to_f16(v);
     memcpy(to, &halves, sizeof halves);
 }
 

@@ -1,6 +1,6 @@
-/* The vector kernels take tiles of 24 or 64 queries in slabs of 768, and pad heads to 16 columns. Keys go by 4 in
- * blocks of 64 forward, and by 12 in blocks of 48 backward. A group kernel takes heads of 16 and 32: it owns 64
- * or 128 rows, and streams the others by 32 or 64. */
+/* The vector kernels take tiles of 24 or 64 queries in slabs of up to 512, and pad heads to 16 columns. Keys go in
+ * chunks of 384: by 4 in blocks of 64 forward, and by 12 or 16 in blocks of 48 backward. A group kernel takes heads of
+ * 16 and 32: it owns 64 or 128 rows, and streams the others by 32 or 64. */
 #include "ops/attention/attention.h"
 #include "conformance/cases/recipe.h"
 
@@ -58,6 +58,8 @@ static const recipe RECIPES[] = {
     {"at and past a wide tile and a forward block", SEGMENTS(64, 65), 1, 16},
     {"several tiles and blocks", NO_OFFSETS(150), 2, 16},
     {"past a slab", SEGMENTS(2, 770, 5), 1, 2},
+    {"past a slab in bf16, with dropout and pad keys", SEGMENTS(0, 531), 1, 3, PTK_BF16, .pads = 4, .rate = 0.2f},
+    {"a pad key in a chunk of its own", SEGMENTS(0, 384), 1, 2, .pads = 2},
     {"heads of 5", SEGMENTS(27), 3, 5},
     {"heads of 24", SEGMENTS(67, 5), 2, 24},
     {"heads of 32", SEGMENTS(67), 2, 32},

@@ -11,6 +11,7 @@
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
 #include <simde/x86/avx512/permutex2var.h>
+#include <simde/x86/avx512/permutexvar.h>
 #include <simde/x86/avx512/roundscale.h>
 #include <simde/x86/avx512/scalef.h>
 #include <simde/x86/avx512/set.h>
@@ -28,12 +29,16 @@
 #undef _mm512_cvtepi32_epi16
 #undef _mm512_cvtph_ps
 #undef _mm512_cvtps_ph
+#undef _mm512_cvtneps_pbh
+#undef _mm512_cvtne2ps_pbh
 /* NOLINTBEGIN(bugprone-reserved-identifier): these are Intel's names */
 #define _mm512_maskz_loadu_ps emulated_masked_load
 #define _mm512_mask_storeu_ps emulated_masked_store
 #define _mm512_reduce_add_ps emulated_sum
 #define _mm512_cvtph_ps emulated_from_f16
 #define _mm512_cvtps_ph(v, rounding) emulated_to_f16(v)
+#define _mm512_cvtneps_pbh emulated_to_bf16
+#define _mm512_cvtne2ps_pbh emulated_two_to_bf16
 #define _mm512_cvtepu16_epi32(halves) \
     ((simde__m512i) __builtin_convertvector((emulated_halves)(halves), emulated_words))
 #define _mm512_cvtepi32_epi16(words) ((simde__m256i) __builtin_convertvector((emulated_words)(words), emulated_halves))
@@ -77,6 +82,21 @@ static inline __m256i emulated_to_f16(simde__m512 v)
     const emulated_floats floats = {v};
     return _mm256_set_m128i(_mm256_cvtps_ph(floats.parts[1], _MM_FROUND_TO_NEAREST_INT),
                             _mm256_cvtps_ph(floats.parts[0], _MM_FROUND_TO_NEAREST_INT));
+}
+
+/* To nearest even. NaN turns quiet, and a subnormal number keeps only its sign. */
+static inline __m256i emulated_to_bf16(simde__m512 v)
+{
+    const emulated_words bits = (emulated_words)v, size = bits & 0x7fffffffu;
+    const emulated_words is_nan = (emulated_words)(size > 0x7f800000u), is_tiny = (emulated_words)(size < 0x800000u);
+    const emulated_words rounded = (bits + 0x7fffu + (bits >> 16 & 1u)) & ~(is_tiny >> 1);
+    return _mm512_cvtepi32_epi16(((is_nan & (bits | 0x400000u)) | (~is_nan & rounded)) >> 16);
+}
+
+static inline simde__m512i emulated_two_to_bf16(simde__m512 high, simde__m512 low)
+{
+    const emulated_floats both = {.parts = {(__m256)emulated_to_bf16(low), (__m256)emulated_to_bf16(high)}};
+    return (simde__m512i)both.whole;
 }
 
 static inline float emulated_sum(simde__m512 v)

@@ -141,6 +141,9 @@ void solve_forward(problem *p)
 void solve(problem *p)
 {
     solve_forward(p);
+    for (const tensor *in = p->call.in; in < p->call.in + PTK_MAX_INPUTS; in++)
+        for (int64_t i = 0; in->gradient && i < count_values(in); i++)
+            in->gradient[i] = (sum){0};
     if (p->trains)
         find_reference(p->spec.op)->backward(&p->call);
 }

@@ -38,13 +38,20 @@ static bool is_left_out(const ptk_op *op, int index)
 
 static void check_on_all_targets(const subject *s, problem *p, bool every_variant)
 {
-    p->call.units = s->targets[0].units;
-    solve(p);
-    for (int t = 0; t < s->target_count; t++)
-        if (is_open(&s->targets[t]) && is_brief())
-            check_once(p, &s->targets[t]);
-        else if (is_open(&s->targets[t]))
-            check_conformance(p, &s->targets[t], every_variant);
+    for (int t = 0; t < s->target_count; t++) {
+        const test_target *target = &s->targets[t];
+        matrix_units units = target->units;
+        units.round_operands |=
+            target->has_bf16_attention && s->op == &ptk_op_attention && p->call.in[1].type == PTK_BF16;
+        if (t == 0 || memcmp(&units, &p->call.units, sizeof units) != 0) {
+            p->call.units = units;
+            solve(p);
+        }
+        if (is_open(target) && is_brief())
+            check_once(p, target);
+        else if (is_open(target))
+            check_conformance(p, target, every_variant);
+    }
     free_problem(p);
 }
 

@@ -8,7 +8,8 @@ typedef enum thread_choice { ONE_THREAD, TWO_THREADS, FIVE_THREADS, THREAD_CHOIC
 
 typedef struct test_target {
     const char *kernels;
-    matrix_units units; /* the caller may set it after opening; the targets of one suite agree */
+    matrix_units units;      /* the caller may set it after opening */
+    bool has_bf16_attention; /* whose products then round their operands as matrix units do */
     struct recorder *recorder;
     ptk_queue *queues[THREAD_CHOICES];
 } test_target;
