@@ -2,7 +2,7 @@
 # that put an emulation in the place of AVX-512.
 function(ptk_add_backends target)
   set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  set(host_sources backend.c isa.c items.c pool.c team.c)
+  set(host_sources backend.c isa.c items.c memo.c pool.c team.c windows.c)
   list(TRANSFORM host_sources PREPEND ${here}/cpu/)
   add_library(${target} STATIC ${here}/registry.c ${host_sources})
   target_link_libraries(${target} PUBLIC ptk_host $<TARGET_NAME_IF_EXISTS:ptk_gpu> PRIVATE ptk_provider_headers)
@@ -17,7 +17,7 @@ function(ptk_add_backends target)
   set(vector_sources
     attention_backward.c attention_forward.c attention_keys.c attention_masks.c bin_softmax.c bins.c dropout.c gate.c
     linear.c linear_weights.c norm.c optimiser.c pack.c permute.c probe.c product.c reduce.c segment.c slabs.c
-    table.c)
+    strip.c table.c)
   list(TRANSFORM vector_sources PREPEND ${here}/cpu/vector/)
   foreach(isa ${vector_sets})
     if(NOT ${isa}_header)

@@ -3,6 +3,8 @@
 
 #include "backends/cpu/host.h"
 #include "backends/cpu/isa.h"
+#include "backends/cpu/memo.h"
+#include "backends/cpu/windows.h"
 #include "backends/synchronous.h"
 #include "base/memory.h"
 #include "hal/address.h"
@@ -103,17 +105,29 @@ static void queue_destroy(ptk_queue *queue)
 static ptk_status launch(ptk_queue *queue, const ptk_kernel_launch *request)
 {
     cpu *self = queue->device->native;
-    void *buffers[PTK_MAX_KERNEL_BUFFERS];
+    void *buffers[PTK_MAX_KERNEL_BUFFERS] = {0};
     for (int b = 0; b < request->buffer_count; b++)
         buffers[b] = ptk_view_address(request->buffers[b]);
     const ptk_cpu_kernel tuned = self->isa->kernels[request->kernel];
     const ptk_cpu_kernel kernel = tuned ? tuned : ptk_item_kernels[request->kernel];
     ptk_note_kind(queue, kernel == ptk_item_kernels[request->kernel] ? PTK_RAN_ITEM : PTK_RAN_VECTOR);
-    const ptk_cpu_call call = {queue->native ? queue->native : &self->team, request->items, buffers, request->args};
+    const ptk_cpu_call call = {queue->native ? queue->native : &self->team, request->items, buffers, request->args,
+                               request->buffers};
     if (queue->native || !ptk_uses_team(request->kernel))
         return kernel(&call);
     pthread_mutex_lock(&self->team_lock);
     const ptk_status status = kernel(&call);
+    pthread_mutex_unlock(&self->team_lock);
+    return status;
+}
+
+static ptk_status run_windows(ptk_queue *queue, const ptk_windowed_work *work)
+{
+    if (queue->native)
+        return ptk_team_run_windows(queue->native, queue, work);
+    cpu *self = queue->device->native;
+    pthread_mutex_lock(&self->team_lock);
+    const ptk_status status = ptk_team_run_windows(&self->team, queue, work);
     pthread_mutex_unlock(&self->team_lock);
     return status;
 }
@@ -124,11 +138,14 @@ const ptk_backend ptk_backend_cpu = {
     .device_close = device_close,
     .allocate = allocate,
     .release = release,
+    .forget_derived = ptk_forget_memos,
     .copy = copy,
     .fill_zero = fill_zero,
     .queue_create = ptk_idle_queue_sync,
     .queue_give_threads = queue_give_threads,
     .queue_destroy = queue_destroy,
     .launch = launch,
+    .window_rows = PTK_CPU_WINDOW_ROWS,
+    .run_windows = run_windows,
     PTK_SYNCHRONOUS_CALLS,
 };

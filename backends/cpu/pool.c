@@ -19,16 +19,13 @@
 /* Longer than the gap between two kernels of a step, and far shorter than a time slice. */
 static const double SPIN_SECONDS = 200e-6;
 
-/* Twice a cache line, since processors fetch them in pairs. */
-enum { APART = 128 };
-
 /* A thread's own tasks that nobody has claimed: the first in the low half of `range`, and their end in the high one. */
 typedef struct worker {
     atomic_uint_fast64_t range;
     ptk_pool *pool;
     int index;
     pthread_t thread;
-    char padding[APART];
+    char padding[PTK_APART];
 } worker;
 
 struct ptk_pool {
@@ -46,9 +43,9 @@ struct ptk_pool {
     atomic_bool closing;
     pthread_mutex_t lock;
     pthread_cond_t wake;
-    char before_count[APART];
+    char before_count[PTK_APART];
     atomic_int_fast64_t unfinished;
-    char after_count[APART];
+    char after_count[PTK_APART];
     worker workers[];
 };
 

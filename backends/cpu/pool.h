@@ -7,6 +7,9 @@
 
 #include <stdint.h>
 
+/* What threads write lies this far apart: twice a cache line, since processors fetch them in pairs. */
+enum { PTK_APART = 128 };
+
 typedef struct ptk_pool ptk_pool;
 
 /* `thread` is below the pool's size, and no two tasks run with the same one at once. */

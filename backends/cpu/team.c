@@ -1,5 +1,6 @@
 #include "backends/cpu/team.h"
 
+#include "backends/cpu/windows.h"
 #include "base/arithmetic.h"
 
 #include <stdbool.h>
@@ -30,25 +31,32 @@ ptk_status ptk_team_start(ptk_team *team, const ptk_host_threads *threads)
 
 void ptk_team_stop(ptk_team *team)
 {
+    ptk_team_drop_desks(team);
     ptk_pool_destroy(team->pool);
     free(team->shared.memory);
     free(team->private_parts.memory);
 }
 
-static ptk_status reserve(ptk_scratch *scratch, size_t bytes)
+ptk_status ptk_reserve_scratch(ptk_scratch *scratch, size_t bytes)
 {
     if (scratch->memory && bytes <= scratch->bytes)
         return PTK_OK;
     free(scratch->memory);
     void *memory;
     const ptk_status status = ptk_allocate_aligned(bytes, &memory);
-    *scratch = (ptk_scratch){memory, bytes};
+    *scratch = (ptk_scratch){memory, memory ? bytes : 0};
     return status;
+}
+
+ptk_status ptk_team_reserve_as(ptk_team *team, const ptk_team *other)
+{
+    PTK_TRY(ptk_reserve_scratch(&team->shared, other->shared.bytes));
+    return ptk_reserve_scratch(&team->private_parts, other->private_parts.bytes);
 }
 
 ptk_status ptk_shared_scratch(const ptk_cpu_call *call, int64_t count, float **out)
 {
-    PTK_TRY(reserve(&call->team->shared, (size_t)count * sizeof(float)));
+    PTK_TRY(ptk_reserve_scratch(&call->team->shared, (size_t)count * sizeof(float)));
     *out = (float *)call->team->shared.memory;
     return PTK_OK;
 }
@@ -70,7 +78,7 @@ ptk_status ptk_run_tasks(const ptk_cpu_call *call, int64_t count, int64_t scratc
 {
     ptk_team *team = call->team;
     const size_t stride = (size_t)ptk_round_up(scratch_count * (int64_t)sizeof(float), PAGE);
-    PTK_TRY(reserve(&team->private_parts, stride * (size_t)team->threads));
+    PTK_TRY(ptk_reserve_scratch(&team->private_parts, stride * (size_t)team->threads));
     ptk_pool_run(team->pool, count, run_task, &(task_list){task, job, team->private_parts.memory, stride});
     return PTK_OK;
 }

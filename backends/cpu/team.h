@@ -12,14 +12,21 @@ typedef struct ptk_scratch {
     size_t bytes;
 } ptk_scratch;
 
+ptk_status ptk_reserve_scratch(ptk_scratch *scratch, size_t bytes);
+
+typedef struct ptk_desk ptk_desk;
+
 typedef struct ptk_team {
     ptk_pool *pool;
     int threads;
     ptk_scratch shared, private_parts;
+    ptk_desk *desks; /* for windows: one for each thread, once they are needed */
 } ptk_team;
 
 ptk_status ptk_team_start(ptk_team *team, const ptk_host_threads *threads);
 void ptk_team_stop(ptk_team *team);
+/* Makes its scratch as large as the other's. */
+ptk_status ptk_team_reserve_as(ptk_team *team, const ptk_team *other);
 
 /* Aligned for any vector, on huge pages if it is large, and not cleared. Release it with free(). */
 ptk_status ptk_allocate_aligned(size_t bytes, void **out);
@@ -29,6 +36,7 @@ typedef struct ptk_cpu_call {
     int64_t items;
     void *const *buffers;
     const void *args;
+    const ptk_view *views; /* of the buffers */
 } ptk_cpu_call;
 
 typedef ptk_status (*ptk_cpu_kernel)(const ptk_cpu_call *call);

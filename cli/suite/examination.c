@@ -25,7 +25,7 @@ static ptk_status launch_sample(ptk_queue *queue, const ptk_kernel_launch *launc
     void *buffers[PTK_MAX_KERNEL_BUFFERS];
     for (int b = 0; b < launch->buffer_count; b++)
         buffers[b] = ptk_view_address(launch->buffers[b]);
-    const ptk_cpu_call call = {NULL, launch->items, buffers, launch->args};
+    const ptk_cpu_call call = {NULL, launch->items, buffers, launch->args, NULL};
     const int64_t samples = SAMPLED_ITEMS[launch->kernel];
     if (samples == 0 || launch->items <= samples) {
         ptk_item_ranges[launch->kernel](&call, 0, launch->items);

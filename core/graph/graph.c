@@ -151,6 +151,11 @@ ptk_tensor *ptk_graph_apply(ptk_graph *graph, const ptk_op *op, const void *attr
     return &graph->stand_in;
 }
 
+ptk_tensor *ptk_graph_output(ptk_graph *graph, int output)
+{
+    return graph->status == PTK_OK ? graph->nodes[graph->node_count - 1].out[output] : &graph->stand_in;
+}
+
 ptk_tensor *ptk_tensor_keep(ptk_tensor *tensor, const char *name_format, ...)
 {
     va_list arguments;

@@ -28,6 +28,7 @@ typedef struct ptk_node {
 typedef struct ptk_graph {
     ptk_parameters *parameters;
     bool training;
+    bool may_chain; /* its plans may fuse nodes, and then cannot be profiled. See chains.h. */
     ptk_tensor **tensors;
     ptk_node *nodes;
     int tensor_count, node_count;
@@ -57,6 +58,8 @@ ptk_tensor *ptk_graph_apply(ptk_graph *graph, const ptk_op *op, const void *attr
                             ptk_tensor *const inputs[PTK_MAX_INPUTS]);
 #define PTK_APPLY(graph, op, attributes, ...) \
     ptk_graph_apply(graph, &(op), attributes, (ptk_tensor *[PTK_MAX_INPUTS]){__VA_ARGS__})
+/* Another output of the node that was added last. */
+ptk_tensor *ptk_graph_output(ptk_graph *graph, int output);
 
 /* Lets the tensor be read after a run. Returns it. */
 PTK_PRINTF(2) ptk_tensor *ptk_tensor_keep(ptk_tensor *tensor, const char *name_format, ...);

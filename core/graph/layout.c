@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
+#include "graph/chains.h"
 
 #include <limits.h>
 
@@ -83,6 +84,16 @@ static void schedule_forward(ptk_layout *layout, const ptk_node *node)
             layout->places[node->in[i]->id].readers--;
 }
 
+/* While only such nodes have been scheduled. */
+static bool needs_only_parameters(const ptk_layout *layout, const ptk_node *node)
+{
+    for (int i = 0; i < PTK_MAX_INPUTS; i++)
+        if (node->in[i] && node->in[i]->role != PTK_TENSOR_PARAMETER &&
+            layout->places[node->in[i]->id].values < PTK_FIRST_FREE_BLOCK)
+            return false;
+    return true;
+}
+
 /* The first step to reach a tensor overwrites its gradient, and later ones add to it. */
 static void schedule_backward(ptk_layout *layout, const ptk_node *node)
 {
@@ -127,7 +138,8 @@ static void find_open_gradients(ptk_layout *layout)
     }
 }
 
-ptk_status ptk_layout_build(ptk_layout *layout, const ptk_graph *graph, const ptk_tensor *objective)
+ptk_status ptk_layout_build(ptk_layout *layout, const ptk_graph *graph, const ptk_tensor *objective,
+                            const ptk_device *device)
 {
     *layout = (ptk_layout){.graph = graph};
     PTK_TRY(ptk_graph_status(graph));
@@ -138,8 +150,15 @@ ptk_status ptk_layout_build(ptk_layout *layout, const ptk_graph *graph, const pt
     PTK_TRY(PTK_ALLOCATE(layout->blocks, PTK_FIRST_FREE_BLOCK + 2 * (graph->tensor_count + graph->node_count)));
     schedule_inputs(layout);
     count_readers(layout);
+    const bool has_chains = graph->may_chain && !graph->training && ptk_count_window_rows(device, 0) > 0;
+    for (int n = 0; has_chains && n < graph->node_count; n++)
+        if (needs_only_parameters(layout, &graph->nodes[n])) /* in its own place it would break a chain */
+            schedule_forward(layout, &graph->nodes[n]);
     for (int n = 0; n < graph->node_count; n++)
-        schedule_forward(layout, &graph->nodes[n]);
+        if (layout->places[graph->nodes[n].out[0]->id].values == PTK_NO_BLOCK)
+            schedule_forward(layout, &graph->nodes[n]);
+    if (has_chains)
+        PTK_TRY(ptk_find_chains(layout, device));
     if (graph->training) {
         layout->seed = add_block(layout, ptk_shape_bytes(&objective->shape), 0, INT_MAX);
         layout->places[objective->id].gradient = layout->seed;
@@ -153,6 +172,8 @@ ptk_status ptk_layout_build(ptk_layout *layout, const ptk_graph *graph, const pt
 
 void ptk_layout_release(ptk_layout *layout)
 {
+    free(layout->window_blocks);
+    free(layout->chains);
     free(layout->blocks);
     free(layout->places);
     free(layout->steps);

@@ -126,9 +126,22 @@ ptk_status ptk_parameters_refresh_rounded(ptk_parameters *parameters, ptk_queue 
     return PTK_OK;
 }
 
+ptk_status ptk_parameters_settle(ptk_parameters *parameters, ptk_queue *queue)
+{
+    if (parameters->values)
+        ptk_buffer_settle(parameters->values);
+    return ptk_parameters_refresh_rounded(parameters, queue);
+}
+
+void ptk_parameters_unsettle(ptk_parameters *parameters)
+{
+    ptk_buffer_unsettle(parameters->values);
+    parameters->rounded_is_current = false;
+}
+
 ptk_status ptk_parameters_upload(ptk_parameters *parameters, ptk_queue *queue, const float *flat)
 {
-    parameters->rounded_is_current = false;
+    ptk_parameters_unsettle(parameters);
     return ptk_upload(queue, (ptk_view){parameters->values, 0}, flat, (size_t)parameters->total_floats * sizeof(float));
 }
 

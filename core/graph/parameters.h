@@ -36,10 +36,10 @@ typedef struct ptk_parameters {
     ptk_buffer *values, *gradients;
     ptk_buckets buckets; /* optional and borrowed; set them before the first plan for training */
 
-    ptk_dtype precision;     /* of the model's products and activations */
-    ptk_buffer *rounded;     /* the values in that type, if it has 16 bits and the device reads rounded weights */
-    bool rounded_is_current; /* whoever writes the values clears it */
-    ptk_buffer *scaler;      /* beside the gradients in fp16, which are scaled; see ops/optimiser/hyper.h */
+    ptk_dtype precision; /* of the model's products and activations */
+    ptk_buffer *rounded; /* the values in that type, if it has 16 bits and the device reads rounded weights */
+    bool rounded_is_current;
+    ptk_buffer *scaler; /* beside the gradients in fp16, which are scaled; see ops/optimiser/hyper.h */
 } ptk_parameters;
 
 void ptk_parameters_release(ptk_parameters *parameters);
@@ -60,6 +60,10 @@ ptk_status ptk_parameters_clear_gradients(const ptk_parameters *parameters, ptk_
 ptk_status ptk_parameters_reset_scaler(const ptk_parameters *parameters, ptk_queue *queue);
 /* Enqueues one launch if the rounded copy is out of date. */
 ptk_status ptk_parameters_refresh_rounded(ptk_parameters *parameters, ptk_queue *queue);
+/* The same, and promises that the values stay as they are until ptk_parameters_unsettle. */
+ptk_status ptk_parameters_settle(ptk_parameters *parameters, ptk_queue *queue);
+/* Whoever writes the values calls this before they are next read. */
+void ptk_parameters_unsettle(ptk_parameters *parameters);
 /* Sets all values from `flat` on the host, and waits for that. */
 ptk_status ptk_parameters_upload(ptk_parameters *parameters, ptk_queue *queue, const float *flat);
 /* Writes first values to `flat` on the host. A tensor's depend on the seed and its name alone. */

@@ -1,8 +1,8 @@
 #include "graph/plan.h"
 
 #include "base/memory.h"
+#include "graph/chains.h"
 #include "graph/inlet.h"
-#include "graph/layout.h"
 #include "graph/replay.h"
 #include "ops/launch.h"
 #include "ops/permute/permute.h"
@@ -121,7 +121,7 @@ static ptk_status cut_into_stretches(ptk_plan *plan)
 static ptk_status build(ptk_plan *plan, const ptk_graph *graph, const ptk_tensor *objective)
 {
     ptk_device *device = ptk_queue_device(plan->queue);
-    PTK_TRY(ptk_layout_build(&plan->layout, graph, objective));
+    PTK_TRY(ptk_layout_build(&plan->layout, graph, objective, device));
     PTK_TRY(PTK_ALLOCATE(plan->is_missing, graph->tensor_count));
     if (graph->training)
         PTK_TRY(ptk_parameters_need_gradients(plan->parameters, plan->queue));
@@ -168,7 +168,7 @@ ptk_status ptk_plan_measure(const ptk_graph *graph, const ptk_tensor *objective,
                             size_t *bytes)
 {
     ptk_layout layout;
-    const ptk_status status = ptk_layout_build(&layout, graph, objective);
+    const ptk_status status = ptk_layout_build(&layout, graph, objective, device);
     *bytes = layout.arena_bytes + ptk_inlet_device_bytes(device, layout.input_bytes);
     ptk_layout_release(&layout);
     return status;
@@ -241,8 +241,14 @@ static ptk_status run_steps(const stretch *part, ptk_profile *profile)
     const ptk_plan *plan = part->plan;
     if (part->begin == 0 && plan->layout.graph->training && plan->parameters->scaler)
         PTK_TRY(seed_with_loss_scale(plan));
-    for (const ptk_step *step = plan->layout.steps + part->begin; step < plan->layout.steps + part->end; step++)
-        PTK_TRY(profile ? time_step(plan, step, profile) : run_step(plan, step));
+    for (int time = part->begin; time < part->end;) {
+        const ptk_step *step = &plan->layout.steps[time];
+        if (step->chain)
+            PTK_TRY(ptk_run_chain(&plan->layout, step->chain, values_view(plan, step->chain->offsets), plan->queue));
+        else
+            PTK_TRY(profile ? time_step(plan, step, profile) : run_step(plan, step));
+        time = step->chain ? step->chain->end : time + 1;
+    }
     return PTK_OK;
 }
 
@@ -255,7 +261,11 @@ ptk_status ptk_plan_run(ptk_plan *plan, const ptk_run_options *options)
 {
     const ptk_run_options asked = options ? *options : (ptk_run_options){0};
     PTK_TRY(check_inputs(plan));
-    PTK_TRY(ptk_parameters_refresh_rounded(plan->parameters, plan->queue));
+    if (asked.profile && plan->layout.chain_count > 0)
+        return ptk_fail(PTK_ERR_ARGUMENT, "a plan with chains cannot time its nodes");
+    /* A training step would not use twice what a backend derives from the values. */
+    PTK_TRY(plan->layout.graph->training ? ptk_parameters_refresh_rounded(plan->parameters, plan->queue)
+                                         : ptk_parameters_settle(plan->parameters, plan->queue));
     if (!asked.has_inputs)
         PTK_TRY(ptk_inlet_deliver(&plan->inlet, block_view(plan, PTK_INPUT_BLOCK)));
     if (plan->layout.graph->training && !asked.accumulates)

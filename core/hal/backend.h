@@ -1,7 +1,7 @@
 /* What a backend implements. It moves bytes, orders work and launches kernels; hal.c has checked the arguments. */
 #pragma once
 
-#include "hal/hal.h"
+#include "hal/windows.h"
 
 /* `native` is the backend's own handle throughout. */
 struct ptk_device {
@@ -16,6 +16,8 @@ struct ptk_buffer {
     bool is_wrapped; /* this struct may be gone once the call has returned */
     size_t bytes;
     void *native; /* a host address, unless the kind is PTK_MEMORY_DEVICE */
+    bool is_settled;
+    void *_Atomic derived; /* the backend's, while it is settled */
 };
 
 struct ptk_queue {
@@ -49,6 +51,7 @@ struct ptk_backend {
 
     ptk_status (*allocate)(ptk_buffer *buffer);
     void (*release)(ptk_buffer *buffer);
+    void (*forget_derived)(ptk_buffer *buffer); /* optional */
     ptk_status (*copy)(ptk_queue *queue, ptk_view to, ptk_view from, size_t bytes);
     ptk_status (*fill_zero)(ptk_queue *queue, ptk_view to, size_t bytes);
 
@@ -70,6 +73,10 @@ struct ptk_backend {
     ptk_status (*stream_wait)(void *stream, ptk_queue_event *event);
 
     ptk_status (*launch)(ptk_queue *queue, const ptk_kernel_launch *launch);
+
+    /* Both or neither. A window may also be one longer segment. */
+    int64_t window_rows;
+    ptk_status (*run_windows)(ptk_queue *queue, const ptk_windowed_work *work);
 
     /* All or none. */
     ptk_status (*recording_begin)(ptk_queue *queue);

@@ -1,5 +1,6 @@
 #include "hal/address.h"
 
+#include "base/arithmetic.h"
 #include "base/memory.h"
 
 /* Yields the object if the backend set it up, else frees it and yields NULL. */
@@ -50,9 +51,27 @@ ptk_status ptk_buffer_create(ptk_device *device, ptk_memory_kind kind, size_t by
 
 void ptk_buffer_destroy(ptk_buffer *buffer)
 {
-    if (buffer)
-        buffer->device->backend->release(buffer);
+    if (!buffer)
+        return;
+    ptk_buffer_unsettle(buffer);
+    buffer->device->backend->release(buffer);
     free(buffer);
+}
+
+/* Neither writes unless it changes something, since threads share buffers that stay as they are. */
+void ptk_buffer_settle(ptk_buffer *buffer)
+{
+    if (!buffer->is_settled)
+        buffer->is_settled = true;
+}
+
+void ptk_buffer_unsettle(ptk_buffer *buffer)
+{
+    if (!buffer->is_settled)
+        return;
+    buffer->is_settled = false;
+    if (buffer->device->backend->forget_derived)
+        buffer->device->backend->forget_derived(buffer);
 }
 
 void *ptk_buffer_host(const ptk_buffer *buffer)
@@ -166,12 +185,14 @@ ptk_status ptk_copy(ptk_queue *queue, ptk_view to, ptk_view from, size_t bytes)
 {
     PTK_TRY(check_range(queue, to, bytes));
     PTK_TRY(check_range(queue, from, bytes));
+    ptk_buffer_unsettle(to.buffer);
     return bytes ? queue->device->backend->copy(queue, to, from, bytes) : PTK_OK;
 }
 
 ptk_status ptk_fill_zero(ptk_queue *queue, ptk_view to, size_t bytes)
 {
     PTK_TRY(check_range(queue, to, bytes));
+    ptk_buffer_unsettle(to.buffer);
     return bytes ? queue->device->backend->fill_zero(queue, to, bytes) : PTK_OK;
 }
 
@@ -206,6 +227,19 @@ ptk_status ptk_launch(ptk_queue *queue, const ptk_kernel_launch *launch)
             return ptk_fail(PTK_ERR_ARGUMENT, "buffer %d of kernel %d is not device memory", b, launch->kernel);
     }
     return launch->items > 0 ? queue->device->backend->launch(queue, launch) : PTK_OK;
+}
+
+int64_t ptk_count_window_rows(const ptk_device *device, int64_t longest_segment)
+{
+    return device->backend->run_windows ? ptk_max(device->backend->window_rows, longest_segment) : 0;
+}
+
+ptk_status ptk_run_windows(ptk_queue *queue, const ptk_windowed_work *work)
+{
+    if (!queue->device->backend->run_windows)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "the %s backend has no windows", queue->device->backend->name);
+    PTK_TRY(check_range(queue, work->offsets, (size_t)(work->segments + 1) * sizeof(int32_t)));
+    return queue->device->backend->run_windows(queue, work);
 }
 
 unsigned ptk_queue_take_kinds(ptk_queue *queue)

@@ -64,6 +64,11 @@ void ptk_buffer_destroy(ptk_buffer *buffer);
 /* NULL for device memory. */
 void *ptk_buffer_host(const ptk_buffer *buffer);
 
+/* Promises that the contents stay as they are, so that a backend may keep what it derives from them. A copy or a fill
+ * ends the promise. Whoever lets a kernel or a network write there must end it first. */
+void ptk_buffer_settle(ptk_buffer *buffer);
+void ptk_buffer_unsettle(ptk_buffer *buffer);
+
 /* A place in a buffer. With no buffer it stands for an optional argument that is left out. */
 typedef struct ptk_view {
     ptk_buffer *buffer;

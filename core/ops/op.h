@@ -30,6 +30,14 @@ typedef struct ptk_operand {
     bool saved;        /* backward reads the values */
 } ptk_operand;
 
+/* Set by operators whose forward pass treats rows apart, so that it can run on a few at a time. */
+typedef struct ptk_row_use {
+    unsigned inputs;         /* a PTK_BIT for each of which it reads only those rows. It may read all of the others. */
+    bool scatters;           /* it writes other rows of its output, in some order */
+    bool counts_segments;    /* the number of a row's segment matters */
+    int64_t longest_segment; /* if not 0, rows need the rest of their segment, and none is longer */
+} ptk_row_use;
+
 /* Input 0 of every operator is the optional offsets of its rows (ops/rows.h). Only output 0 has a gradient. */
 typedef struct ptk_call {
     const void *attributes;
@@ -37,6 +45,7 @@ typedef struct ptk_call {
     ptk_operand in[PTK_MAX_INPUTS], out[PTK_MAX_OUTPUTS];
     size_t forward_workspace, backward_workspace; /* bytes */
     ptk_view workspace;
+    ptk_row_use row_use;
 } ptk_call;
 
 #define PTK_BIT(input) (1u << (input))
@@ -48,9 +57,10 @@ typedef struct ptk_op {
     int addend;              /* if not 0, this input is added to the output. The caller passes its gradient on. */
     int overwritable;        /* if not 0, forward also works with output 0 in the memory of this input */
     bool reduces_segments;   /* output 0 has a row for each segment, not for each row */
+    bool cuts_rows;          /* output 1 is new offsets, with as many segments */
     bool updates_outputs;    /* the outputs are state that forward reads too */
 
-    /* Checks the inputs' shapes. Sets the outputs' shapes, the `saved` flags and the workspace sizes. */
+    /* Checks the inputs' shapes. Sets the outputs' shapes, the `saved` flags, the workspace sizes and `row_use`. */
     ptk_status (*infer)(ptk_call *call);
     /* Forward operations in matrix products, at capacity and with equal segments. NULL if there are none. */
     double (*flops)(const ptk_call *call);

@@ -150,7 +150,7 @@ ptk_status ptk_optimiser_step(ptk_optimiser *optimiser, int64_t step, ptk_rate r
     PTK_TRY(ptk_staging_await(hyper));
     write_hyper(ptk_staging_host(hyper), optimiser, step, rate);
     PTK_TRY(ptk_staging_send(hyper, optimiser->queue, (ptk_view){optimiser->hyper, 0}, HYPER_BYTES));
-    parameters->rounded_is_current = false;
+    ptk_parameters_unsettle(parameters);
     /* A recording could not hold the sums over the shards. */
     PTK_TRY(optimiser->shard ? launch_step(optimiser)
                              : ptk_replay_run(&optimiser->replay, optimiser->queue, launch_step, optimiser));

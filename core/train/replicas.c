@@ -93,7 +93,7 @@ ptk_status ptk_replicas_average_state(const ptk_stepper *stepper)
         const ptk_view values = {parameters->values, count_bytes(p->offset)};
         PTK_TRY(ptk_crew_reduce_on_device(stepper->crew, stepper->model->queue, values, ptk_shape_count(&p->shape),
                                           PTK_MEAN));
-        parameters->rounded_is_current = false;
+        ptk_parameters_unsettle(parameters);
     }
     return PTK_OK;
 }

@@ -10,3 +10,5 @@ ptk_add_test(deferred_backend USES ptk_hal_fixture ptk_backends ptk_deferred_bac
 ptk_add_test(hal USES ptk_hal_fixture ptk_backends ptk_deferred_backend LABELS threads)
 ptk_add_test(pool USES ptk_backends LABELS threads)
 ptk_add_test(registry USES ptk_backends)
+ptk_add_test(memo USES ptk_backends LABELS threads)
+ptk_add_test(windows USES ptk_backends LABELS threads)

@@ -5,7 +5,7 @@ target_include_directories(ptk_small_events PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(ptk_test_model STATIC test_model.c)
 target_link_libraries(ptk_test_model PUBLIC ptk_mlpf ptk_backends ptk_small_events ptk_test_queue)
 
-foreach(name architectures config coordinates cost dropout events)
+foreach(name architectures config coordinates cost dropout events shortcuts)
   ptk_add_test(${name} USES ptk_test_model)
 endforeach()
 ptk_add_test(threads USES ptk_test_model LABELS threads)

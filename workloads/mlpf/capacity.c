@@ -23,19 +23,27 @@ void ptk_mlpf_drop_plans(ptk_mlpf_model *model)
         drop_plan(model, task);
 }
 
+static ptk_status build_network(ptk_mlpf_network *network, ptk_mlpf_model *model, ptk_mlpf_task task,
+                                ptk_mlpf_capacity capacity)
+{
+    capacity.selection = model->selects && !ptk_device_describe(ptk_queue_device(model->queue))->is_accelerator;
+    PTK_TRY(ptk_mlpf_build_network(network, &model->config, &model->parameters, task, capacity, model->traced));
+    network->graph.may_chain = !model->profile;
+    return PTK_OK;
+}
+
 static ptk_status replace_plan(ptk_mlpf_model *model, ptk_mlpf_task task, ptk_mlpf_capacity capacity)
 {
     ptk_mlpf_network *network = &model->networks[task];
     drop_plan(model, task);
-    PTK_TRY(ptk_mlpf_build_network(network, &model->config, &model->parameters, task, capacity, model->traced));
+    PTK_TRY(build_network(network, model, task, capacity));
     return ptk_plan_create(&network->graph, network->result, model->queue, &model->plans[task]);
 }
 
 static ptk_status measure_plan(ptk_mlpf_model *model, ptk_mlpf_task task, ptk_mlpf_capacity capacity, size_t *bytes)
 {
     ptk_mlpf_network network;
-    ptk_status status =
-        ptk_mlpf_build_network(&network, &model->config, &model->parameters, task, capacity, model->traced);
+    ptk_status status = build_network(&network, model, task, capacity);
     if (status == PTK_OK)
         status = ptk_plan_measure(&network.graph, network.result, ptk_queue_device(model->queue), bytes);
     ptk_graph_release(&network.graph);
@@ -50,7 +58,8 @@ static ptk_status count_fitting_events(ptk_mlpf_model *model, ptk_mlpf_task task
     for (int64_t too_many = ptk_min(batch.events, batch.rows / length + 1); too_many - *fitting > 1;) {
         const int64_t events = (*fitting + too_many) / 2;
         size_t needed;
-        PTK_TRY(measure_plan(model, task, (ptk_mlpf_capacity){events, events * length, batch.padding}, &needed));
+        PTK_TRY(
+            measure_plan(model, task, (ptk_mlpf_capacity){events, events * length, .padding = batch.padding}, &needed));
         *(needed <= bytes ? fitting : &too_many) = events;
     }
     return PTK_OK;
@@ -58,7 +67,7 @@ static ptk_status count_fitting_events(ptk_mlpf_model *model, ptk_mlpf_task task
 
 static ptk_mlpf_capacity find_least_capacity(const ptk_mlpf_batch *batch)
 {
-    ptk_mlpf_capacity least = {ptk_max(1, batch->event_count), ptk_max(1, batch->rows), false};
+    ptk_mlpf_capacity least = {ptk_max(1, batch->event_count), ptk_max(1, batch->rows), .padding = false};
     for (int64_t e = 0; e < batch->event_count; e++)
         least.padding |= batch->events[e].padded_length > batch->events[e].length;
     return least;
@@ -108,13 +117,15 @@ static ptk_mlpf_capacity grow(ptk_mlpf_capacity old, ptk_mlpf_capacity least)
 {
     const int64_t spare = old.rows ? least.rows / SPARE_ROWS_DIVISOR : 0;
     return (ptk_mlpf_capacity){ptk_max(old.events, least.events), least.rows > old.rows ? least.rows + spare : old.rows,
-                               old.padding || least.padding};
+                               .padding = old.padding || least.padding};
 }
 
 static bool has_capacity(const ptk_mlpf_model *model, ptk_mlpf_capacity least, ptk_mlpf_task task)
 {
     const ptk_mlpf_capacity old = model->networks[task].capacity;
-    return model->plans[task] && least.events <= old.events && least.rows <= old.rows && least.padding <= old.padding;
+    const bool suits_profile = task == PTK_MLPF_TRAIN || model->networks[task].graph.may_chain == !model->profile;
+    return model->plans[task] && suits_profile && least.events <= old.events && least.rows <= old.rows &&
+           least.padding <= old.padding;
 }
 
 bool ptk_mlpf_has_room(const ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task)

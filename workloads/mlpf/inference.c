@@ -215,6 +215,7 @@ ptk_status ptk_mlpf_reconstruct(ptk_mlpf_model *model, ptk_dataset *data, int64_
     if (events > INT32_MAX)
         return ptk_fail(PTK_ERR_UNSUPPORTED, "events are numbered up to %d. Take fewer at a time", INT32_MAX);
     PTK_TRY(ptk_mlpf_check_data(&model->config, data));
+    model->selects = true;
     const ptk_crew crew = funnel ? *ptk_funnel_crew(funnel) : ptk_crew_of(NULL);
     loader input = {.config = &model->config,
                     .data = data,

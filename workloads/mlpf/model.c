@@ -50,7 +50,13 @@ ptk_status ptk_mlpf_model_borrow(const ptk_mlpf_model *owner, ptk_mlpf_model **o
 
 ptk_status ptk_mlpf_model_settle(ptk_mlpf_model *model)
 {
-    PTK_TRY(ptk_parameters_refresh_rounded(&model->parameters, model->queue));
+    PTK_TRY(ptk_parameters_settle(&model->parameters, model->queue));
+    if (!ptk_device_describe(ptk_queue_device(model->queue))->is_accelerator) {
+        /* A batch without events makes the backend pack the weights, which the first borrower would otherwise do. */
+        const float *particles;
+        PTK_TRY(ptk_mlpf_predict(model, &(ptk_mlpf_batch){0}, &particles));
+        ptk_mlpf_drop_plans(model);
+    }
     return ptk_queue_sync(model->queue);
 }
 

@@ -26,8 +26,9 @@ typedef struct ptk_mlpf_model {
     ptk_queue *queue;
     ptk_parameters parameters;
     bool borrows_weights;
-    bool traced;          /* see ptk_mlpf_build_network; set it before the first run */
-    bool fetches_heads;   /* predictions submitted while it is set also bring their raw outputs */
+    bool traced;        /* see ptk_mlpf_build_network; set it before the first run */
+    bool fetches_heads; /* predictions submitted while it is set also bring their raw outputs */
+    bool selects; /* set before the first run: without `fetches_heads`, a CPU skips momenta that no particle needs */
     ptk_profile *profile; /* optional */
     ptk_mlpf_network networks[PTK_MLPF_TASK_COUNT];
     ptk_plan *plans[PTK_MLPF_TASK_COUNT];

@@ -8,6 +8,9 @@ static ptk_status feed(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_m
 {
     PTK_TRY(ptk_plan_open_inputs(model->plans[task]));
     ptk_mlpf_feed(&model->networks[task], model->plans[task], &model->config, batch, counts);
+    if (model->networks[task].wants_particles_only)
+        *(int32_t *)ptk_plan_input(model->plans[task], model->networks[task].wants_particles_only) =
+            !model->fetches_heads;
     return PTK_OK;
 }
 

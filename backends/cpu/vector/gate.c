@@ -3,15 +3,17 @@
 
 /* These kernels differ only in their arithmetic. Each starts with the offsets, and its other buffers are alike. */
 typedef struct entries {
-    void *const *buffers;
+    void *buffers[PTK_MAX_KERNEL_BUFFERS];
     ptk_matrix_args a;
     int64_t at, end;
 } entries;
 
-static entries first_entries(const void *context, int64_t begin, int64_t end)
+/* A copy, which no store can change. */
+VECTOR_INLINE entries first_entries(const ptk_cpu_call *call, int64_t begin, int64_t end)
 {
-    const ptk_cpu_call *call = context;
-    return (entries){call->buffers, *(const ptk_matrix_args *)call->args, begin, end};
+    entries e = {.a = *(const ptk_matrix_args *)call->args, .at = begin, .end = end};
+    memcpy(e.buffers, call->buffers, sizeof e.buffers);
+    return e;
 }
 
 VECTOR_INLINE vec get(const entries *e, int buffer)
@@ -31,53 +33,55 @@ static ptk_status run_entries(const ptk_cpu_call *call, ptk_range_task task)
     return ptk_run_ranges(call, ptk_live_rows(call->buffers[0], a->rows) * a->cols, PTK_STREAM_GRAIN, task, call);
 }
 
-static void silu_forward(const void *context, int64_t begin, int64_t end)
+#define DEFINE_KERNEL(name, loop)                                          \
+    static void name##_range(const void *call, int64_t begin, int64_t end) \
+    {                                                                      \
+        entries e = first_entries(call, begin, end);                       \
+        FOR_ITS_FLOAT_TYPE(e.a.type, loop(e))                              \
+    }                                                                      \
+    VECTOR_KERNEL(name)                                                    \
+    {                                                                      \
+        return run_entries(call, name##_range);                            \
+    }
+
+VECTOR_INLINE void silu_forward(entries e)
 {
     enum { GATE = 1, OPEN, Y };
-    for (entries e = first_entries(context, begin, end); e.at < end; e.at += LANES) {
+    for (; e.at < e.end; e.at += LANES) {
         const vec z = get(&e, GATE);
         put(&e, Y, 0, z * vec_sigmoid(z) * get(&e, OPEN));
     }
 }
 
-VECTOR_KERNEL(silu_gate_forward)
-{
-    return run_entries(call, silu_forward);
-}
+DEFINE_KERNEL(silu_gate_forward, silu_forward)
 
-static void silu_backward(const void *context, int64_t begin, int64_t end)
+VECTOR_INLINE void silu_backward(entries e)
 {
     enum { GATE = 1, OPEN, DY, DGATE, DOPEN };
-    for (entries e = first_entries(context, begin, end); e.at < end; e.at += LANES) {
+    for (; e.at < e.end; e.at += LANES) {
         const vec z = get(&e, GATE), share = vec_sigmoid(z), passed = get(&e, DY) * share;
         put(&e, DGATE, PTK_GATE, passed * (1.0f + z * (1.0f - share)) * get(&e, OPEN));
         put(&e, DOPEN, PTK_GATE_OPEN, passed * z);
     }
 }
 
-VECTOR_KERNEL(silu_gate_backward)
-{
-    return run_entries(call, silu_backward);
-}
+DEFINE_KERNEL(silu_gate_backward, silu_backward)
 
-static void mix_forward(const void *context, int64_t begin, int64_t end)
+VECTOR_INLINE void mix_forward(entries e)
 {
     enum { GATE = 1, OPEN, SHUT, Y };
-    for (entries e = first_entries(context, begin, end); e.at < end; e.at += LANES) {
+    for (; e.at < e.end; e.at += LANES) {
         const vec share = vec_sigmoid(get(&e, GATE));
         put(&e, Y, 0, vec_activate(PTK_ELU, vec_fma(share, get(&e, OPEN), (1.0f - share) * get(&e, SHUT))));
     }
 }
 
-VECTOR_KERNEL(highway_forward)
-{
-    return run_entries(call, mix_forward);
-}
+DEFINE_KERNEL(highway_forward, mix_forward)
 
-static void mix_backward(const void *context, int64_t begin, int64_t end)
+VECTOR_INLINE void mix_backward(entries e)
 {
     enum { GATE = 1, OPEN, SHUT, Y, DY, DGATE, DOPEN, DSHUT };
-    for (entries e = first_entries(context, begin, end); e.at < end; e.at += LANES) {
+    for (; e.at < e.end; e.at += LANES) {
         const vec share = vec_sigmoid(get(&e, GATE)), dmixed = get(&e, DY) * vec_slope_from_output(PTK_ELU, get(&e, Y));
         put(&e, DGATE, PTK_GATE, dmixed * share * (1.0f - share) * (get(&e, OPEN) - get(&e, SHUT)));
         put(&e, DOPEN, PTK_GATE_OPEN, dmixed * share);
@@ -85,7 +89,4 @@ static void mix_backward(const void *context, int64_t begin, int64_t end)
     }
 }
 
-VECTOR_KERNEL(highway_backward)
-{
-    return run_entries(call, mix_backward);
-}
+DEFINE_KERNEL(highway_backward, mix_backward)

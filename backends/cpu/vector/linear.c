@@ -1,11 +1,12 @@
 /* Rows times weights: a linear layer's forward pass, and the gradient of its input. */
+#include "backends/cpu/memo.h"
 #include "backends/cpu/vector/functions.h"
 #include "backends/cpu/vector/kernels.h"
 #include "backends/cpu/vector/product.h"
 #include "backends/cpu/vector/slabs.h"
 
 enum {
-    MAX_SLAB_ROWS = 16 * STRIP_ROWS,
+    MAX_SLAB_ROWS = 24 * STRIP_ROWS,
     WEIGHTS_IN_CACHE = 64 * 1024, /* floats that a task streams again and again, so they should fit L2 */
 };
 
@@ -16,28 +17,77 @@ typedef struct weight_product {
     int32_t precision;
     slabs slabs;
     int64_t block_cols;
-    float *panels;
+    float *packed;
 } weight_product;
 
-static float *find_panel(const weight_product *p, int64_t group, int64_t col)
+static bool needs_no_panels(const weight_product *p)
 {
-    const int64_t padded_cols = ptk_round_up(p->weights.cols, PANEL_WIDTH);
-    return p->panels + (group * padded_cols + col) * packed_depth(p->weights.rows, p->precision);
+    return has_few_columns(p->weights) && p->left.type == p->precision;
 }
 
-static void pack_weights(const void *job, int64_t begin, int64_t end)
+static int64_t count_panels(const weight_product *p)
+{
+    return p->groups * ptk_ceil_div(p->weights.cols, PANEL_WIDTH);
+}
+
+static int64_t count_panel_floats(const weight_product *p)
+{
+    return PANEL_WIDTH * packed_depth(p->weights.rows, p->precision);
+}
+
+static matrix find_weights(const weight_product *p, int64_t group)
+{
+    matrix own = p->weights;
+    own.data = advance(own.data, PTK_F32, group * own.rows * own.cols);
+    return own;
+}
+
+static panel_row find_panels(const weight_product *p, int64_t group, int64_t col)
+{
+    const int64_t first = group * ptk_ceil_div(p->weights.cols, PANEL_WIDTH) + col / PANEL_WIDTH;
+    return packed_panels(p->packed + first * count_panel_floats(p), packed_depth(p->weights.rows, p->precision));
+}
+
+static void pack_panel(const weight_product *p, int64_t panel, float *packed)
+{
+    const int64_t in_group = count_panels(p) / p->groups;
+    const matrix own = find_weights(p, panel / in_group);
+    pack_panels(packed + panel * count_panel_floats(p), PANEL_WIDTH,
+                block_of(own, 0, panel % in_group * PANEL_WIDTH, own.rows, PANEL_WIDTH), p->precision);
+}
+
+static void pack_all_weights(const void *job, float *packed)
+{
+    for (int64_t panel = 0; panel < count_panels(job); panel++)
+        pack_panel(job, panel, packed);
+}
+
+static void pack_used_weights(const void *job, int64_t begin, int64_t end)
 {
     const weight_product *p = job;
-    const int64_t panels = ptk_ceil_div(p->weights.cols, PANEL_WIDTH);
     for (int64_t panel = begin; panel < end; panel++) {
-        const int64_t group = panel / panels, col = panel % panels * PANEL_WIDTH;
+        const int64_t group = panel / (count_panels(p) / p->groups);
         const ptk_span users = ptk_group_span(p->slabs.offsets, p->slabs.rows, p->slabs.by_segment, group);
-        matrix own = p->weights;
-        own.data = advance(own.data, PTK_F32, group * own.rows * own.cols);
         if (users.end > users.begin)
-            pack_panels(find_panel(p, group, col), PANEL_WIDTH, block_of(own, 0, col, own.rows, PANEL_WIDTH),
-                        p->precision);
+            pack_panel(p, panel, p->packed);
     }
+}
+
+/* Settled weights are packed once, and others at each launch. */
+static ptk_status provide_panels(const ptk_cpu_call *call, weight_product *p)
+{
+    enum { WEIGHT = 2 }; /* in both kernels */
+    const matrix w = p->weights;
+    const ptk_memo_request request = {call->views[WEIGHT],
+                                      {w.rows, w.cols, w.col_step, p->groups, p->precision},
+                                      count_panels(p) * count_panel_floats(p),
+                                      pack_all_weights,
+                                      p};
+    PTK_TRY(ptk_recall(call->team->pool, &request, &p->packed));
+    if (p->packed)
+        return PTK_OK;
+    PTK_TRY(ptk_shared_scratch(call, request.floats, &p->packed));
+    return ptk_run_ranges(call, count_panels(p), ptk_row_grain(count_panel_floats(p)), pack_used_weights, p);
 }
 
 /* Tasks go through all slabs for one block of columns before the next, so that its weights stay in cache. */
@@ -51,16 +101,21 @@ static void multiply_slab(const void *job, int64_t task, float *scratch)
         block_of(p->left, own.begin, block * p->weights.rows, own.rows, has_weights ? p->weights.rows : 0);
     destination to = destination_at(p->to, own.begin, block * p->weights.cols + col);
     to.bias = has_weights ? advance(p->to.bias, PTK_F32, own.group * p->weights.cols + col) : NULL;
-    multiply_packed(left, find_panel(p, has_weights ? own.group : 0, col),
-                    ptk_min(p->block_cols, p->weights.cols - col), to, p->precision, scratch);
+    const int64_t group = has_weights ? own.group : 0;
+    if (needs_no_panels(p))
+        multiply_by_columns(left, find_weights(p, group), to, scratch);
+    else
+        multiply_by_panels(left, find_panels(p, group, col), ptk_min(p->block_cols, p->weights.cols - col), to,
+                           p->precision, scratch);
 }
 
 static ptk_status multiply_by_weights(const ptk_cpu_call *call, const int32_t *offsets, const ptk_linear_args *a,
                                       matrix left, matrix weights, destination to)
 {
     /* Slabs do not change a sum here, so few rows may be cut finer for more threads. */
-    const int64_t share = ptk_ceil_div(ptk_live_rows(offsets, a->rows) + 1, 4 * (int64_t)call->team->threads);
-    const int64_t depth = packed_depth(weights.rows, a->x_type), panels = ptk_ceil_div(weights.cols, PANEL_WIDTH);
+    const int64_t threads = call->team->threads;
+    const int64_t share = ptk_ceil_div(ptk_live_rows(offsets, a->rows) + 1, threads > 1 ? 4 * threads : 1);
+    const int64_t depth = packed_depth(weights.rows, a->x_type);
     weight_product p = {
         .left = left,
         .weights = weights,
@@ -70,8 +125,8 @@ static ptk_status multiply_by_weights(const ptk_cpu_call *call, const int32_t *o
         .slabs = {offsets, a->rows, a->by_segment, a->groups, ptk_min(MAX_SLAB_ROWS, ptk_round_up(share, STRIP_ROWS))},
         .block_cols = ptk_min(BLOCK_COLS, ptk_round_up(ptk_ceil_div(WEIGHTS_IN_CACHE, depth), PANEL_WIDTH)),
     };
-    PTK_TRY(ptk_shared_scratch(call, a->groups * panels * PANEL_WIDTH * depth, &p.panels));
-    PTK_TRY(ptk_run_ranges(call, a->groups * panels, ptk_row_grain(PANEL_WIDTH * depth), pack_weights, &p));
+    if (!needs_no_panels(&p))
+        PTK_TRY(provide_panels(call, &p));
     return ptk_run_tasks(call, count_slabs(&p.slabs) * ptk_ceil_div(weights.cols, p.block_cols),
                          strip_scratch(weights.rows), multiply_slab, &p);
 }
@@ -126,14 +181,19 @@ typedef struct activation_job {
     ptk_activation_args a;
 } activation_job;
 
-static void scale_by_slope(const void *context, int64_t begin, int64_t end)
+VECTOR_INLINE void scale_as(activation_job job, int64_t begin, int64_t end)
 {
-    const activation_job job = *(const activation_job *)context;
     for (int64_t i = begin; i < end; i += LANES) {
         const vec saved = vec_read(job.saved, job.a.type, i, end - i);
         const vec slope = job.a.activation == PTK_IDENTITY ? saved : vec_slope_from_output(job.a.activation, saved);
         vec_write(job.dz, job.a.type, i, end - i, vec_read(job.dy, job.a.type, i, end - i) * slope);
     }
+}
+
+static void scale_by_slope(const void *context, int64_t begin, int64_t end)
+{
+    activation_job job = *(const activation_job *)context;
+    FOR_ITS_FLOAT_TYPE(job.a.type, scale_as(job, begin, end))
 }
 
 VECTOR_KERNEL(activation_backward)

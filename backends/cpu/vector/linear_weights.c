@@ -21,7 +21,7 @@ typedef struct weight_job {
 } weight_job;
 
 /* A few rows at a time, so that memory is read in order. */
-static void add_rows(matrix m, float *sums)
+VECTOR_INLINE void add_rows(matrix m, float *sums)
 {
     enum { ROWS = 4 };
     for (int64_t first = 0; first < m.rows; first += ROWS) {
@@ -54,8 +54,10 @@ static void sum_part(const void *context, int64_t task, float *scratch)
     multiply(transposed(left), right,
              plain_destination(part + row * job->weight_cols + col, PTK_F32, job->weight_cols, false), a->x_type,
              scratch);
-    if (job->dbias && (a->transposed ? row : col) == 0)
-        add_rows(a->transposed ? right : left, bias_part + (a->transposed ? col : row));
+    matrix own_dz = a->transposed ? right : left;
+    if (job->dbias && (a->transposed ? row : col) == 0) {
+        FOR_ITS_FLOAT_TYPE(own_dz.type, add_rows(own_dz, bias_part + (a->transposed ? col : row)))
+    }
 }
 
 /* Each group has a task for each piece of its weights, and one more for its bias. */

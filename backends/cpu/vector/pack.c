@@ -23,7 +23,7 @@ VECTOR_INLINE void pack_rows(float *panels, int64_t width, matrix m, int32_t pre
 }
 
 /* One vector's columns of a panel, from a source whose columns are contiguous. */
-static void pack_columns(float *to, int64_t width, matrix m, int64_t first, int32_t precision)
+VECTOR_INLINE void pack_columns(float *to, int64_t width, matrix m, int64_t first, int32_t precision)
 {
     for (int64_t row = 0; row < m.rows; row += LANES) {
         vec square[LANES];
@@ -42,15 +42,31 @@ static void pack_columns(float *to, int64_t width, matrix m, int64_t first, int3
     }
 }
 
+VECTOR_INLINE void pack_as(float *panels, int64_t width, matrix m, int32_t precision)
+{
+    if (m.col_step == 1) {
+        pack_rows(panels, width, m, precision);
+        return;
+    }
+    const int64_t depth = packed_depth(m.rows, precision);
+    for (int64_t first = 0; first < m.cols; first += width)
+        for (int64_t c = 0; c < width; c += LANES)
+            pack_columns(panels + first * depth + c, width, m, first + c, precision);
+}
+
+VECTOR_INLINE matrix of_type(matrix m, int32_t type)
+{
+    m.type = type;
+    return m;
+}
+
+/* The usual types are constants. */
 void pack_panels(float *panels, int64_t width, matrix m, int32_t precision)
 {
-    if (m.col_step != 1) {
-        const int64_t depth = packed_depth(m.rows, precision);
-        for (int64_t c = 0; c < ptk_round_up(m.cols, width); c += LANES)
-            pack_columns(panels + c / width * width * depth + c % width, width, m, c, precision);
-    } else if (m.type == PTK_F32 && precision == PTK_F32) {
-        pack_rows(panels, width, row_major(m.data, PTK_F32, m.rows, m.cols, m.row_step), PTK_F32);
-    } else {
-        pack_rows(panels, width, m, precision);
-    }
+    if (m.type == PTK_F32 && precision == PTK_F32)
+        pack_as(panels, width, of_type(m, PTK_F32), PTK_F32);
+    else if (m.type == PTK_BF16 && precision == PTK_BF16)
+        pack_as(panels, width, of_type(m, PTK_BF16), PTK_BF16);
+    else
+        pack_as(panels, width, m, precision);
 }

@@ -1,122 +1,83 @@
-/* A strip of the left operand stays in L1 while the right operand's panels stream past it from L2. The strip's sums
- * then get their bias, activation and addend on their way out, so the result crosses memory once. */
-#include "backends/cpu/vector/product.h"
-
-#include "backends/cpu/vector/functions.h"
-#include "backends/cpu/vector/lookahead.h"
-#include "backends/cpu/vector/tile.h"
+/* Cuts products into strips. Operands in float32 are read where they lie if they can be, and others are copied. */
+#include "backends/cpu/vector/strip.h"
 
 /* A left operand with contiguous columns is packed in panels of whole strips and whole vectors. */
 enum { LEFT_WIDTH = 3 * LANES };
 _Static_assert(LEFT_WIDTH % STRIP_ROWS == 0 && BLOCK_ROWS % LEFT_WIDTH == 0, "strips tile the left panels");
 
-typedef struct strip {
-    tile_left left;
-    const float *panels;
-    int64_t rows, cols, depth;
-    bool pairs;
-} strip;
-
-/* Whole tiles in float32 are finished in their registers, and then overlap with the next tile's products. */
-static bool can_finish_in_registers(const strip *s, const destination *to)
+static bool is_float32(matrix m, int32_t precision)
 {
-    const bool is_simple = to->activation == PTK_IDENTITY || (to->activation == PTK_ELU && !to->slope);
-    return is_simple && to->type == PTK_F32 && s->rows == STRIP_ROWS && s->cols % PANEL_WIDTH == 0;
+    return m.type == PTK_F32 && precision == PTK_F32;
 }
 
-VECTOR_INLINE void finish_tile(tile *t, const destination *to, int64_t col)
+static int64_t choose_height(int64_t rows_left)
 {
-    const int64_t stride = to->stride;
-    if (to->bias) {
-        FOR_TILE (r, STRIP_ROWS, v, PANEL_VECTORS)
-            t->sums[r][v] += vec_load(to->bias + col + v * LANES);
-    }
-    if (to->activation == PTK_ELU) {
-        FOR_TILE (r, STRIP_ROWS, v, PANEL_VECTORS)
-            t->sums[r][v] = vec_activate(PTK_ELU, t->sums[r][v]);
-    }
-    if (to->addend) {
-        FOR_TILE (r, STRIP_ROWS, v, PANEL_VECTORS)
-            t->sums[r][v] += vec_load((const float *)to->addend + r * stride + col + v * LANES);
-    }
-    float *data = (float *)to->data + col;
-    FOR_TILE (r, STRIP_ROWS, v, PANEL_VECTORS)
-        vec_store(data + r * stride + v * LANES, t->sums[r][v]);
+    return rows_left <= SHORT_STRIP_ROWS || rows_left == 2 * SHORT_STRIP_ROWS ? SHORT_STRIP_ROWS : STRIP_ROWS;
 }
 
-VECTOR_INLINE void multiply_tile(const strip *s, int64_t col, int vectors, bool pairs, const destination *to)
+VECTOR_INLINE void stage_as(matrix m, int64_t height, int32_t precision, float *staged)
 {
-    const float *panel = s->panels + col * s->depth;
-    const tile_left by_rows = {s->left.data, s->left.row_step, 1}, packed = {s->left.data, 1, LEFT_WIDTH};
-    tile t;
-    FOR_TILE (r, STRIP_ROWS, v, vectors)
-        t.sums[r][v] = vec_zero();
-    if (s->left.depth_step == 1)
-        tile_multiply(&t, STRIP_ROWS, vectors, by_rows, panel, PANEL_WIDTH, s->depth, pairs);
-    else
-        tile_multiply(&t, STRIP_ROWS, vectors, packed, panel, PANEL_WIDTH, s->depth, pairs);
-    if (vectors == PANEL_VECTORS) {
-        finish_tile(&t, to, col);
-    } else {
-        FOR_TILE (r, STRIP_ROWS, v, vectors)
-            vec_store((float *)to->data + r * to->stride + col + v * LANES, t.sums[r][v]);
-    }
-}
-
-/* A narrow panel's destination is always the strip's sums. Not inlined, so that the tile has all the registers. */
-__attribute__((noinline)) static void multiply_panel(const strip *s, int64_t col, const destination *to)
-{
-    const bool narrow = s->cols - col <= LANES;
-    if (VECTOR_HAS_PAIRS && s->pairs && narrow)
-        multiply_tile(s, col, 1, true, to);
-    else if (VECTOR_HAS_PAIRS && s->pairs)
-        multiply_tile(s, col, PANEL_VECTORS, true, to);
-    else if (narrow)
-        multiply_tile(s, col, 1, false, to);
-    else
-        multiply_tile(s, col, PANEL_VECTORS, false, to);
-}
-
-VECTOR_INLINE void finish_as(const strip *s, const float *sums, destination to, int32_t activation, int32_t type)
-{
-    const int64_t rows = s->rows, cols = s->cols;
-    for (int64_t r = 0; r < rows; r++) {
-        for (int64_t c = 0; c < cols; c += LANES) {
-            const int64_t at = r * to.stride + c, left = cols - c;
-            vec z = vec_load(sums + r * BLOCK_COLS + c);
-            if (to.bias)
-                z += vec_read(to.bias, PTK_F32, c, left);
-            const vec y = vec_activate(activation, z);
-            if (activation != PTK_IDENTITY && to.slope)
-                vec_write(to.slope, type, at, left, vec_slope(activation, z, y));
-            vec_write(to.data, type, at, left, to.addend ? y + vec_read(to.addend, type, at, left) : y);
+    const int64_t stride = ptk_round_up(m.cols, LANES);
+    for (int64_t r = 0; r < height; r++) {
+        for (int64_t c = 0; c < m.cols; c += LANES) {
+            const vec value = vec_read(m.data, m.type, r * m.row_step + c, r < m.rows ? m.cols - c : 0);
+            vec_write(staged + r * stride, uses_pairs(precision) ? PTK_BF16 : PTK_F32, c, LANES,
+                      m.type == precision ? value : vec_round_to(precision, value));
         }
     }
 }
 
-/* The commonest cases get a loop of their own. */
-static void finish(const strip *s, const float *sums, destination to)
+/* Copies a strip that a tile cannot read where it lies: it is short, of the wrong type, or ends in half a pair. */
+static tile_left stage_strip(matrix m, int64_t height, int32_t precision, float *staged)
 {
-    if (to.activation == PTK_IDENTITY && to.type == PTK_F32)
-        finish_as(s, sums, to, PTK_IDENTITY, PTK_F32);
-    else if (to.activation == PTK_ELU && to.type == PTK_F32)
-        finish_as(s, sums, to, PTK_ELU, PTK_F32);
-    else if (to.type == PTK_BF16)
-        finish_as(s, sums, to, to.activation, PTK_BF16);
-    else
-        finish_as(s, sums, to, to.activation, to.type);
+    FOR_ITS_FLOAT_TYPE(m.type, stage_as(m, height, precision, staged))
+    return (tile_left){staged, ptk_round_up(m.cols, LANES), 1};
 }
 
-static void multiply_strip(const strip *s, destination to, lookahead *ahead, float *sums)
+/* `left` has contiguous rows, or is float32 and has an even number of them from SHORT_STRIP_ROWS on. */
+static void multiply_strips(matrix left, panel_row right, int64_t cols, destination to, int32_t precision,
+                            lookahead *ahead, float *scratch)
 {
-    const bool direct = can_finish_in_registers(s, &to);
-    const destination own = direct ? to : plain_destination(sums, PTK_F32, BLOCK_COLS, false);
-    for (int64_t col = 0; col < s->cols; col += PANEL_WIDTH) {
-        fetch_share(ahead);
-        multiply_panel(s, col, &own);
+    const bool pairs = uses_pairs(precision);
+    const bool is_readable =
+        pairs ? left.type == PTK_BF16 && left.cols % 2 == 0 && left.row_step % 2 == 0 : is_float32(left, precision);
+    strip s = {.right = right, .cols = cols, .depth = packed_depth(left.cols, precision), .pairs = pairs};
+    for (int64_t row = 0; row < left.rows; row += s.height) {
+        s.height = choose_height(left.rows - row);
+        const matrix own = block_of(left, row, 0, s.height, left.cols);
+        s.rows = own.rows;
+        if (is_readable && s.rows == s.height)
+            s.left = (tile_left){own.data, pairs ? own.row_step / 2 : own.row_step, own.col_step};
+        else
+            s.left = stage_strip(own, s.height, precision, scratch + STRIP_ROWS * BLOCK_COLS);
+        const destination rows = destination_at(to, row, 0);
+        multiply_strip(&s, &rows, ahead, scratch);
     }
-    if (!direct)
-        finish(s, sums, to);
+}
+
+/* For any other left operand. */
+static void pack_and_multiply_strips(matrix left, panel_row right, int64_t cols, destination to, int32_t precision,
+                                     lookahead *ahead, float *scratch)
+{
+    float *packed = scratch + STRIP_ROWS * BLOCK_COLS;
+    strip s = {
+        .right = right, .cols = cols, .depth = packed_depth(left.cols, precision), .pairs = uses_pairs(precision)};
+    for (int64_t first = 0; first < left.rows; first += BLOCK_ROWS) {
+        const matrix block = block_of(left, first, 0, BLOCK_ROWS, left.cols);
+        pack_panels(packed, LEFT_WIDTH, transposed(block), precision);
+        for (int64_t row = 0; row < block.rows; row += STRIP_ROWS) {
+            s.rows = ptk_min(STRIP_ROWS, block.rows - row);
+            s.height = s.rows > SHORT_STRIP_ROWS ? STRIP_ROWS : SHORT_STRIP_ROWS;
+            s.left = (tile_left){packed + (row - row % LEFT_WIDTH) * s.depth + row % LEFT_WIDTH, 1, LEFT_WIDTH};
+            const destination rows = destination_at(to, first + row, 0);
+            multiply_strip(&s, &rows, ahead, scratch);
+        }
+    }
+}
+
+static int64_t count_tiles(int64_t rows, int64_t cols)
+{
+    return ptk_ceil_div(rows, STRIP_ROWS) * ptk_ceil_div(cols, PANEL_WIDTH);
 }
 
 /* The rows of one of a destination's tensors. */
@@ -125,87 +86,89 @@ static matrix rows_in(const void *data, destination to, int64_t rows, int64_t co
     return row_major(data, to.type, rows, cols, to.stride);
 }
 
-/* Copies a strip that a tile cannot read where it lies: it is short, of the wrong type, or ends in half a pair. */
-static tile_left stage_strip(matrix m, int32_t precision, float *staged)
+void multiply_by_panels(matrix left, panel_row right, int64_t cols, destination to, int32_t precision, float *scratch)
 {
-    const int32_t type = uses_pairs(precision) ? PTK_BF16 : PTK_F32;
-    const int64_t stride = ptk_round_up(m.cols, LANES);
-    for (int64_t r = 0; r < STRIP_ROWS; r++) {
-        for (int64_t c = 0; c < m.cols; c += LANES) {
-            const vec value = vec_read(m.data, m.type, r * m.row_step + c, r < m.rows ? m.cols - c : 0);
-            vec_write(staged + r * stride, type, c, LANES,
-                      m.type == precision ? value : vec_round_to(precision, value));
-        }
-    }
-    return (tile_left){staged, stride, 1};
-}
-
-void multiply_packed(matrix left, const float *panels, int64_t cols, destination to, int32_t precision, float *scratch)
-{
-    const bool pairs = uses_pairs(precision);
-    const bool readable = pairs ? left.type == PTK_BF16 && left.cols % 2 == 0 && left.row_step % 2 == 0
-                                : left.type == PTK_F32 && precision == PTK_F32;
-    strip s = {.panels = panels, .cols = cols, .depth = packed_depth(left.cols, precision), .pairs = pairs};
-    /* They run one strip ahead. */
+    /* Fetches run one strip ahead. */
     const int64_t skip = ptk_min(STRIP_ROWS, left.rows), rest = left.rows - skip;
-    const int64_t tiles = ptk_ceil_div(rest, STRIP_ROWS) * ptk_ceil_div(cols, PANEL_WIDTH);
     const destination later = destination_at(to, skip, 0);
     lookahead ahead;
-    look_ahead_over(&ahead, tiles);
+    look_ahead_over(&ahead, count_tiles(rest, cols));
     wish_for(&ahead, block_of(left, skip, 0, rest, left.cols));
     wish_for(&ahead, rows_in(later.data, to, rest, cols));
     wish_for(&ahead, rows_in(to.addend == to.data ? NULL : later.addend, to, rest, cols));
     wish_for(&ahead, rows_in(later.slope, to, rest, cols));
+    multiply_strips(left, right, cols, to, precision, &ahead, scratch);
+}
+
+VECTOR_INLINE void dot_rows(matrix left, const float *column, float *sums)
+{
+    vec totals[STRIP_ROWS] = {0};
+    for (int64_t k = 0; k < left.cols; k += LANES) {
+        const vec weights = vec_round_to(left.type, vec_read(column, PTK_F32, k, left.cols - k));
+        PTK_UNROLL
+        for (int r = 0; r < STRIP_ROWS; r++) {
+            const vec value =
+                vec_read(left.data, left.type, ptk_min(r, left.rows - 1) * left.row_step + k, left.cols - k);
+            totals[r] = vec_fma(value, weights, totals[r]);
+        }
+    }
+    PTK_UNROLL
+    for (int r = 0; r < STRIP_ROWS; r++)
+        sums[r * BLOCK_COLS] = vec_sum(totals[r]);
+}
+
+void multiply_by_columns(matrix left, matrix right, destination to, float *scratch)
+{
+    memset(scratch, 0, sizeof(float[STRIP_ROWS][BLOCK_COLS]));
     for (int64_t row = 0; row < left.rows; row += STRIP_ROWS) {
-        const matrix own = block_of(left, row, 0, STRIP_ROWS, left.cols);
-        s.rows = own.rows;
-        if (readable && own.rows == STRIP_ROWS)
-            s.left = (tile_left){own.data, pairs ? own.row_step / 2 : own.row_step, 1};
-        else
-            s.left = stage_strip(own, precision, scratch + STRIP_ROWS * BLOCK_COLS);
-        multiply_strip(&s, destination_at(to, row, 0), &ahead, scratch);
+        matrix own = block_of(left, row, 0, STRIP_ROWS, left.cols);
+        for (int64_t c = 0; c < right.cols; c++) {
+            const float *column = (const float *)right.data + c * right.col_step;
+            FOR_ITS_FLOAT_TYPE(own.type, dot_rows(own, column, scratch + c))
+        }
+        finish_sums(scratch, own.rows, right.cols, destination_at(to, row, 0));
     }
 }
 
-/* As multiply_packed, for a left operand with contiguous columns. Meanwhile it fetches the `next` two operands. */
-static void multiply_transposed(matrix left, const float *panels, int64_t cols, destination to, int32_t precision,
+static panel_row provide_panels(matrix m, int32_t precision, float *scratch)
+{
+    if (is_float32(m, precision) && m.col_step == 1 && m.cols % PANEL_WIDTH == 0)
+        return (panel_row){m.data, PANEL_WIDTH, m.row_step};
+    pack_panels(scratch, PANEL_WIDTH, m, precision);
+    return packed_panels(scratch, packed_depth(m.rows, precision));
+}
+
+/* One block of the depth, for a left operand with contiguous columns. Meanwhile it fetches the `next` two operands. */
+static void multiply_transposed(matrix left, panel_row right, int64_t cols, destination to, int32_t precision,
                                 const matrix next[2], float *scratch)
 {
     lookahead ahead;
-    look_ahead_over(&ahead, left.rows / STRIP_ROWS * (cols / PANEL_WIDTH));
+    look_ahead_over(&ahead, count_tiles(left.rows, cols));
     wish_for(&ahead, next[0]);
     wish_for(&ahead, next[1]);
-    float *left_panels = scratch + STRIP_ROWS * BLOCK_COLS;
-    strip s = {
-        .panels = panels, .cols = cols, .depth = packed_depth(left.cols, precision), .pairs = uses_pairs(precision)};
-    for (int64_t first = 0; first < left.rows; first += BLOCK_ROWS) {
-        const matrix block = block_of(left, first, 0, BLOCK_ROWS, left.cols);
-        pack_panels(left_panels, LEFT_WIDTH, transposed(block), precision);
-        for (int64_t row = 0; row < block.rows; row += STRIP_ROWS) {
-            s.rows = ptk_min(STRIP_ROWS, block.rows - row);
-            s.left = (tile_left){left_panels + (row - row % LEFT_WIDTH) * s.depth + row % LEFT_WIDTH, 1, LEFT_WIDTH};
-            multiply_strip(&s, destination_at(to, first + row, 0), &ahead, scratch);
-        }
-    }
+    if (is_float32(left, precision) && left.rows % 2 == 0 && left.rows >= SHORT_STRIP_ROWS)
+        multiply_strips(left, right, cols, to, precision, &ahead, scratch);
+    else
+        pack_and_multiply_strips(left, right, cols, to, precision, &ahead, scratch);
 }
 
 /* The partial sums of each block of depth pass through the destination. */
 static void multiply_in_place(matrix left, matrix right, destination to, int32_t precision, float *scratch)
 {
-    float *panels = scratch, *rest = scratch + BLOCK_DEPTH * BLOCK_COLS;
+    float *rest = scratch + BLOCK_DEPTH * BLOCK_COLS;
     for (int64_t col = 0; col < right.cols; col += BLOCK_COLS) {
         destination block = destination_at(to, 0, col);
         /* With no depth at all, one pass still writes the zeros. */
         for (int64_t k = 0; k == 0 || k < right.rows; k += BLOCK_DEPTH) {
             const matrix a = block_of(left, 0, k, left.rows, BLOCK_DEPTH);
             const matrix b = block_of(right, k, col, BLOCK_DEPTH, BLOCK_COLS);
-            pack_panels(panels, PANEL_WIDTH, b, precision);
+            const panel_row own = provide_panels(b, precision, scratch);
             const matrix next[] = {block_of(left, 0, k + b.rows, left.rows, BLOCK_DEPTH),
                                    block_of(right, k + b.rows, col, BLOCK_DEPTH, BLOCK_COLS)};
             if (a.col_step == 1)
-                multiply_packed(a, panels, b.cols, block, precision, rest);
+                multiply_by_panels(a, own, b.cols, block, precision, rest);
             else
-                multiply_transposed(a, panels, b.cols, block, precision, next, rest);
+                multiply_transposed(a, own, b.cols, block, precision, next, rest);
             block.addend = block.data;
         }
     }
@@ -224,7 +187,7 @@ void multiply(matrix left, matrix right, destination to, int32_t precision, floa
             const matrix a = block_of(left, row, 0, BLOCK_ROWS, left.cols);
             const matrix b = block_of(right, 0, col, right.rows, BLOCK_COLS);
             multiply_in_place(a, b, plain_destination(sums, PTK_F32, BLOCK_COLS, false), precision, scratch);
-            finish(&(strip){.rows = a.rows, .cols = b.cols}, sums, destination_at(to, row, col));
+            finish_sums(sums, a.rows, b.cols, destination_at(to, row, col));
         }
     }
 }

@@ -39,16 +39,37 @@ static inline destination destination_at(destination d, int64_t row, int64_t col
     return d;
 }
 
-/* Floats of scratch for multiply_packed. */
+/* A right operand, cut into panels of PANEL_WIDTH columns. The steps count floats. */
+typedef struct panel_row {
+    const float *data;
+    int64_t panel_step, depth_step;
+} panel_row;
+
+/* As pack_panels leaves them. */
+static inline panel_row packed_panels(const float *data, int64_t packed_depth)
+{
+    return (panel_row){data, packed_depth * PANEL_WIDTH, PANEL_WIDTH};
+}
+
+/* Floats of scratch for the next two, whose `left` has contiguous rows. */
 static inline int64_t strip_scratch(int64_t depth)
 {
     return STRIP_ROWS * (BLOCK_COLS + ptk_round_up(depth, LANES));
 }
 
-/* left * right, where `left` has contiguous rows and `panels` holds at most BLOCK_COLS columns, packed by PANEL_WIDTH.
- */
-#define multiply_packed VECTOR_SYMBOL(multiply_packed)
-void multiply_packed(matrix left, const float *panels, int64_t cols, destination to, int32_t precision, float *scratch);
+/* left * right, which has at most BLOCK_COLS columns. */
+#define multiply_by_panels VECTOR_SYMBOL(multiply_by_panels)
+void multiply_by_panels(matrix left, panel_row right, int64_t cols, destination to, int32_t precision, float *scratch);
+
+/* With so few columns most lanes of a tile would idle. */
+static inline bool has_few_columns(matrix right)
+{
+    return right.cols <= LANES / 4 && right.row_step == 1;
+}
+
+/* left * right for such a float32 operand, which is rounded to the type of `left`. The lanes run along the depth. */
+#define multiply_by_columns VECTOR_SYMBOL(multiply_by_columns)
+void multiply_by_columns(matrix left, matrix right, destination to, float *scratch);
 
 enum {
     MULTIPLY_SCRATCH =

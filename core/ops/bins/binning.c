@@ -38,6 +38,7 @@ static ptk_status infer_hash(ptk_call *call)
     PTK_TRY(ptk_expect(call, USED_COUNTS, "used_counts", PTK_I32, a.rows.segments));
     if (2 * a.cols > a.base)
         return ptk_fail(PTK_ERR_ARGUMENT, "the base is below twice the columns of a block");
+    call->row_use = (ptk_row_use){PTK_BIT(X), .counts_segments = true};
     call->out[0].shape = ptk_matrix(PTK_I32, a.rows.capacity, 1);
     return PTK_OK;
 }

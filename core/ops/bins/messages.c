@@ -42,6 +42,7 @@ static ptk_status infer_adjacency(ptk_call *call)
     if (a.bin_size < 1)
         return ptk_fail(PTK_ERR_ARGUMENT, "bin_size must be at least 1");
     call->out[Y].shape = ptk_matrix(PTK_F32, a.rows.capacity, a.bin_size);
+    call->row_use = (ptk_row_use){PTK_BIT(X), .longest_segment = a.bin_size};
     if (call->training)
         call->out[SLOPES] = (ptk_operand){.shape = call->out[Y].shape, .saved = true};
     ptk_call_save(call, PTK_BIT(X));
@@ -91,6 +92,7 @@ static ptk_status infer_product(ptk_call *call)
     PTK_TRY(ptk_expect(call, X, "x", a.type, a.rows.capacity * a.heads * a.cols));
     PTK_TRY(ptk_expect(call, ADJACENCY, "adjacency", PTK_F32, a.rows.capacity * a.heads * a.bin_size));
     call->out[Y].shape = call->in[X].shape;
+    call->row_use = (ptk_row_use){PTK_BIT(X) | PTK_BIT(ADJACENCY), .longest_segment = a.bin_size};
     ptk_call_save(call, PTK_BIT(X) | PTK_BIT(ADJACENCY));
     return PTK_OK;
 }

@@ -36,6 +36,7 @@ static ptk_status infer(ptk_call *call)
     PTK_TRY(ptk_expect(call, K, "k", PTK_F32, a.rows.capacity * a.heads * a.cols));
     call->out[0] = (ptk_operand){.shape = ptk_matrix(PTK_F32, a.rows.capacity, a.heads * a.bin_size), .saved = true};
     call->backward_workspace = ptk_shape_bytes(&call->out[0].shape);
+    call->row_use = (ptk_row_use){PTK_BIT(Q) | PTK_BIT(K), .longest_segment = a.bin_size};
     ptk_call_save(call, PTK_BIT(Q) | PTK_BIT(K));
     return PTK_OK;
 }

@@ -16,6 +16,7 @@ static ptk_status infer(ptk_call *call)
     const ptk_concat_args a = make_args(call);
     PTK_TRY(ptk_expect(call, RIGHT, "right", a.type, a.rows.capacity * a.right_cols));
     call->out[0].shape = ptk_matrix(a.type, a.rows.capacity, a.left_cols + a.right_cols);
+    call->row_use.inputs = PTK_BIT(LEFT) | PTK_BIT(RIGHT);
     return PTK_OK;
 }
 

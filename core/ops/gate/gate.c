@@ -14,6 +14,7 @@ static ptk_status infer_silu(ptk_call *call)
     PTK_TRY(ptk_expect_floats(call, GATE, "gate"));
     PTK_TRY(ptk_expect(call, OPEN, "open", call->in[GATE].shape.type, count_entries(call)));
     call->out[0].shape = call->in[GATE].shape;
+    call->row_use.inputs = PTK_BIT(GATE) | PTK_BIT(OPEN) | PTK_BIT(SHUT);
     ptk_call_save(call, PTK_BIT(GATE) | PTK_BIT(OPEN));
     return PTK_OK;
 }

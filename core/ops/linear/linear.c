@@ -41,6 +41,7 @@ static ptk_status infer(ptk_call *call)
         return ptk_fail(PTK_ERR_ARGUMENT, "there are more weight groups than segments");
 
     call->out[Y].shape = y;
+    call->row_use = (ptk_row_use){PTK_BIT(X) | PTK_BIT(RESIDUAL), .counts_segments = a.by_segment};
     ptk_call_save(call, PTK_BIT(X) | PTK_BIT(WEIGHT));
     if (a.activation != PTK_IDENTITY && call->training) {
         const bool output_tells_slope = a.activation != PTK_GELU && !ptk_present(&call->in[RESIDUAL]);

@@ -1,4 +1,4 @@
-/* In all of these, the item is a row. */
+/* The item is a row, unless a kernel says otherwise. */
 #pragma once
 
 #include "ops/activation.h"
@@ -10,6 +10,7 @@
     X(mlpf_coordinates, 3, ptk_coordinate_args)   \
     X(mlpf_momentum_forward, 8, ptk_mlpf_args)    \
     X(mlpf_momentum_backward, 9, ptk_mlpf_args)   \
+    X(mlpf_select, 6, ptk_rows)                   \
     X(mlpf_decode, 6, ptk_mlpf_args)              \
     X(mlpf_loss_forward, 8, ptk_mlpf_args)        \
     X(mlpf_loss_backward, 11, ptk_mlpf_args)      \
@@ -126,6 +127,27 @@ PTK_FUNCTION int32_t ptk_argmax_finite(PTK_IN(float, logits), ptk_index count)
     return best;
 }
 
+PTK_FUNCTION int32_t ptk_is_particle(PTK_IN(float, binary), ptk_index row)
+{
+    return ptk_argmax_finite(binary + 2 * row, 2) == 1;
+}
+
+/* There is one item. */
+PTK_KERNEL(mlpf_select, item, PTK_IN(int32_t, offsets), PTK_IN(int32_t, order), PTK_IN(float, binary),
+           PTK_IN(int32_t, is_wanted), PTK_OUT(int32_t, kept_order), PTK_OUT(int32_t, kept_offsets), ptk_rows a)
+{
+    int32_t kept = kept_offsets[item] = 0;
+    for (ptk_index segment = 0; segment < a.segments; segment++) {
+        const ptk_span span = ptk_segment_span(offsets, a, segment);
+        for (ptk_index place = span.begin; place < span.end; place++)
+            if (!*is_wanted || ptk_is_particle(binary, order[place]))
+                kept_order[kept++] = order[place];
+        kept_offsets[segment + 1] = kept;
+    }
+    while (kept < ptk_live_rows(offsets, a))
+        kept_order[kept++] = 0;
+}
+
 PTK_KERNEL(mlpf_decode, row, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_IN(float, binary), PTK_IN(float, pid),
            PTK_IN(float, momentum), PTK_OUT(float, particles), ptk_mlpf_args a)
 {
@@ -133,7 +155,7 @@ PTK_KERNEL(mlpf_decode, row, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_IN(
         return;
     PTK_IN(float, own) = x + row * a.features + PTK_ELEMENT_MOMENTUM;
     PTK_OUT(float, particle) = particles + row * PTK_PARTICLE_COLUMNS;
-    const int32_t found = ptk_argmax_finite(binary + 2 * row, 2) == 1;
+    const int32_t found = ptk_is_particle(binary, row);
     particle[PTK_PARTICLE_CLASS] = found ? (float)ptk_argmax_finite(pid + row * a.classes, a.classes) : 0.0f;
     for (ptk_index c = 0; c < PTK_MOMENTUM_COLUMNS; c++) {
         const float predicted = ptk_finite(momentum[row * PTK_MOMENTUM_COLUMNS + c]);

@@ -6,6 +6,7 @@
 
 enum { X = 1, PT = PTK_MLPF_FIRST_HEAD, ETA, SIN_PHI, COS_PHI, ENERGY };
 enum { TARGETS = 1, BINARY = PTK_MLPF_BINARY, PID, MOMENTUM, SCALES, TASK_WEIGHTS };
+enum { ORDER = 1, IS_WANTED = BINARY + 1 };
 enum { PILEUP = BINARY, PILEUP_SCALE };
 
 static ptk_mlpf_args make_args(const ptk_call *call)
@@ -68,6 +69,7 @@ static ptk_status infer_coordinates(ptk_call *call)
     if (attributes->impact_column < 0 || attributes->impact_column + 2 > ptk_call_cols(call, X))
         return ptk_fail(PTK_ERR_ARGUMENT, "x has no eta and phi from column %d on", attributes->impact_column);
     set_output(call, PTK_COORDINATES);
+    call->row_use.inputs = PTK_BIT(X);
     return PTK_OK;
 }
 
@@ -95,6 +97,7 @@ static ptk_status infer_momentum(ptk_call *call)
     for (int head = PT; head <= ENERGY; head++)
         PTK_TRY(expect_columns(call, head, NAMES[head - PT], attributes->forms[head - PT] == PTK_FORM_LINEAR ? 2 : 1));
     set_output(call, PTK_MOMENTUM_COLUMNS);
+    call->row_use.inputs = PTK_BIT(X) | ptk_op_mlpf_momentum.differentiable;
     ptk_call_save(call, PTK_BIT(X) | PTK_BIT(ENERGY));
     return PTK_OK;
 }
@@ -126,11 +129,33 @@ const ptk_op ptk_op_mlpf_momentum = {
     .backward = backward_momentum,
 };
 
+static ptk_status infer_select(ptk_call *call)
+{
+    const ptk_rows rows = ptk_call_rows(call);
+    PTK_TRY(ptk_expect(call, ORDER, "order", PTK_I32, rows.capacity));
+    PTK_TRY(expect_columns(call, BINARY, "binary", 2));
+    PTK_TRY(ptk_expect(call, IS_WANTED, "is_wanted", PTK_I32, 1));
+    call->out[0].shape = call->in[ORDER].shape;
+    call->out[1].shape = ptk_matrix(PTK_I32, rows.segments + 1, 1);
+    return PTK_OK;
+}
+
+static ptk_status forward_select(ptk_queue *queue, const ptk_call *call)
+{
+    const ptk_operand *in = call->in;
+    return ptk_launch_mlpf_select(queue, 1, in[0].values, in[ORDER].values, in[BINARY].values, in[IS_WANTED].values,
+                                  call->out[0].values, call->out[1].values, ptk_call_rows(call));
+}
+
+const ptk_op ptk_op_mlpf_select = {
+    .name = "mlpf_select", .cuts_rows = true, .infer = infer_select, .forward = forward_select};
+
 static ptk_status infer_decode(ptk_call *call)
 {
     PTK_TRY(expect_features(call));
     PTK_TRY(expect_predictions(call));
     set_output(call, PTK_PARTICLE_COLUMNS);
+    call->row_use.inputs = PTK_BIT(X) | PTK_BIT(BINARY) | PTK_BIT(PID) | PTK_BIT(MOMENTUM);
     return PTK_OK;
 }
 

@@ -23,6 +23,11 @@ typedef struct ptk_momentum_attributes {
  *      no gradient and is 0 where not finite, plus relu of that. */
 extern const ptk_op ptk_op_mlpf_momentum;
 
+/* Leaves out the rows that are no particles. It runs on one thread, which suits only a CPU.
+ * In: int32 order [rows]; binary logits [rows, 2], which that indexes; an int32, which if 0 keeps all rows.
+ * Out: what is left of the order, followed by zeros; its offsets. */
+extern const ptk_op ptk_op_mlpf_select;
+
 /* In: x, binary logits [rows, 2], class logits [rows, classes], momentum. Values that are not finite count as 0.
  * Out: particles in GeV; all zero where the binary logits say that there is none. */
 extern const ptk_op ptk_op_mlpf_decode;

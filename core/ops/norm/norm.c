@@ -42,6 +42,7 @@ static ptk_status infer(ptk_call *call)
     call->out[Y].shape = ptk_matrix(a.y_type, rows, a.heads * a.cols);
     call->out[STATISTICS].shape = ptk_matrix(PTK_F32, rows, a.heads * PTK_NORM_STATISTICS);
     call->out[STATISTICS].saved = true;
+    call->row_use = (ptk_row_use){PTK_BIT(X), .counts_segments = a.by_segment};
     ptk_call_save(call, PTK_BIT(X) | PTK_BIT(GAIN));
     return PTK_OK;
 }

@@ -11,6 +11,8 @@ static ptk_status infer(ptk_call *call)
     PTK_TRY(ptk_expect_floats(call, X, "x"));
     PTK_TRY(ptk_expect_if_present(call, ORDER, "order", PTK_I32, rows));
     call->out[0].shape = ptk_matrix(attributes->type, rows, ptk_call_cols(call, X));
+    const bool has_order = ptk_present(&call->in[ORDER]), gathers = has_order && !attributes->inverse;
+    call->row_use = (ptk_row_use){PTK_BIT(ORDER) | (gathers ? 0 : PTK_BIT(X)), .scatters = has_order && !gathers};
     ptk_call_save(call, PTK_BIT(ORDER));
     return PTK_OK;
 }

@@ -55,6 +55,7 @@ static ptk_status infer_add(ptk_call *call)
     PTK_TRY(ptk_expect_floats(call, X, "x"));
     PTK_TRY(ptk_expect(call, SHARED, "shared", PTK_F32, ptk_call_rows(call).segments * ptk_call_cols(call, X)));
     call->out[0].shape = call->in[X].shape;
+    call->row_use = (ptk_row_use){PTK_BIT(X), .counts_segments = true};
     return PTK_OK;
 }
 

@@ -11,7 +11,7 @@ typedef struct recipe {
     int features, classes;
     int impact_column;
     int form_shift; /* from the usual form of each head, round the list of forms */
-    bool odd_elements, is_calibrated;
+    bool odd_elements, is_calibrated, keeps_all;
     distribution heads;
 } recipe;
 
@@ -121,6 +121,14 @@ static void add_predictions(op_case *c, recipe r)
     c->in[MOMENTUM] = per_row(PTK_F32, PTK_MOMENTUM_COLUMNS, r.heads);
 }
 
+static void build_select(op_case *c, recipe r)
+{
+    enum { ORDER = 1, IS_WANTED = BINARY + 1 };
+    c->in[ORDER] = per_row(PTK_I32, 1, (distribution){.draw = draw_permutation});
+    c->in[BINARY] = per_row(PTK_F32, 2, r.heads);
+    c->in[IS_WANTED] = (operand_spec){PTK_I32, 1, 1, {.draw = draw_whole, .parameter = 1, .centre = !r.keeps_all}};
+}
+
 static void build_decode(op_case *c, recipe r)
 {
     c->in[X] = features(r);
@@ -162,11 +170,13 @@ static recipe draw_recipe(ptk_random *random)
     r.odd_elements = random_flag(random);
     r.is_calibrated = random_flag(random);
     r.impact_column = random_between(random, 0, r.features - 2);
+    r.keeps_all = r.classes % 4 == 0;
     return r;
 }
 
 DEFINE_CASES(mlpf_coordinates, recipe, COORDINATE_RECIPES, build_coordinates, draw_recipe);
 DEFINE_CASES(mlpf_momentum, recipe, MOMENTUM_RECIPES, build_momentum, draw_recipe);
+DEFINE_CASES(mlpf_select, recipe, DECODE_RECIPES, build_select, draw_recipe);
 DEFINE_CASES(mlpf_decode, recipe, DECODE_RECIPES, build_decode, draw_recipe);
 DEFINE_CASES(mlpf_loss, recipe, LOSS_RECIPES, build_loss, draw_recipe);
 DEFINE_CASES(mlpf_pileup_loss, recipe, PILEUP_RECIPES, build_pileup_loss, draw_recipe);

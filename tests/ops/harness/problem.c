@@ -67,10 +67,11 @@ static void draw_input(problem *p, int input, ptk_random *random)
 
 static void lay_out_output(problem *p, int output, const ptk_shape *shape, ptk_random *random)
 {
-    const bool per_segment = output == 0 && p->spec.op->reduces_segments;
-    assert_int_equal(shape->dims[0], per_segment ? p->call.segments : capacity_with(&p->spec, 1));
+    const bool is_offsets = output == 1 && p->spec.op->cuts_rows;
+    const bool per_segment = is_offsets || (output == 0 && p->spec.op->reduces_segments);
+    assert_int_equal(shape->dims[0], per_segment ? p->call.segments + is_offsets : capacity_with(&p->spec, 1));
     tensor *t = &p->call.out[output];
-    *t = new_tensor(shape->type, per_segment ? p->call.segments : p->live_rows, ptk_shape_cols(shape));
+    *t = new_tensor(shape->type, per_segment ? shape->dims[0] : p->live_rows, ptk_shape_cols(shape));
     if (p->spec.op->updates_outputs)
         p->state[output] = draw_like(p, t, p->spec.state[output], random);
 }

@@ -115,6 +115,24 @@ static bool is_log_ratio(int column)
     return column == PTK_PT || column == PTK_ENERGY;
 }
 
+static void select_particles(const reference_call *call)
+{
+    enum { ORDER = 1, IS_WANTED = BINARY + 1 };
+    int64_t kept = 0;
+    FOR_ROWS (call, segment, row)
+        put(call->out, row, 0, exact(0.0));
+    for (int64_t segment = 0, place = 0; segment <= call->segments; segment++) {
+        for (; place < call->offsets[segment]; place++) {
+            const int64_t row = index_at(&call->in[ORDER], place, 0);
+            if (index_at(&call->in[IS_WANTED], 0, 0) == 0 || first_largest(&call->in[BINARY], row) == 1)
+                put(call->out, kept++, 0, exact((double)row));
+        }
+        put(&call->out[1], segment, 0, exact((double)kept));
+    }
+}
+
+const reference reference_mlpf_select = {.forward = select_particles};
+
 static void decode(const reference_call *call)
 {
     FOR_ROWS (call, segment, row) {

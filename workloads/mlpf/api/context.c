@@ -48,7 +48,7 @@ static void run_lent_loop(void *argument, int count, void (*share)(void *, int),
 static ptk_status make_room(ptk_mlpf_context *context, int64_t events, int64_t rows)
 {
     const ptk_mlpf_capacity least = {ptk_max(events, context->options.events), ptk_max(rows, context->options.elements),
-                                     context->model->config.pad_to_multiple_elements > 0};
+                                     .padding = context->model->config.pad_to_multiple_elements > 0};
     return ptk_mlpf_reserve(context->model, least, PTK_MLPF_PREDICT);
 }
 
@@ -130,6 +130,7 @@ static ptk_status set_up(ptk_mlpf_context *context)
 {
     const ptk_mlpf_context_options *options = &context->options;
     PTK_TRY(ptk_mlpf_model_borrow(context->shared->weights, &context->model));
+    context->model->selects = true;
     ptk_device *device = ptk_queue_device(context->model->queue);
     const ptk_host_threads threads = {(int)ptk_max(1, options->threads), options->parallel_for ? run_lent_loop : NULL,
                                       context};

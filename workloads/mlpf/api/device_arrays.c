@@ -110,7 +110,8 @@ static ptk_status write_inputs(const ptk_device_arrays *arrays, const ptk_mlpf_m
     const ptk_mlpf_network *network = &model->networks[PTK_MLPF_PREDICT];
     ptk_plan *plan = model->plans[PTK_MLPF_PREDICT];
     PTK_TRY(ptk_plan_clear_inputs(plan));
-    (void)ptk_plan_view(plan, network->blank_element); /* which is to stay zeros */
+    (void)ptk_plan_view(plan, network->blank_element); /* these two are to stay zeros */
+    (void)ptk_plan_view(plan, network->wants_particles_only);
 
     const ptk_events_args a = describe_job(model, job);
     const int64_t tally_count = a.rows.segments * a.kinds;

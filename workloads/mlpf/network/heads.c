@@ -28,13 +28,13 @@ static ptk_tensor *head_by_type(scope s, int64_t mode, ptk_tensor *sorted)
 }
 
 /* The heads that share their weights come first, so that x is done with once it has been sorted for the others. */
-static ptk_tensor *regress(scope s, ptk_tensor *x)
+static ptk_tensor *regress(scope s, ptk_tensor *x, ptk_tensor *features)
 {
     static const char *const NAMES[] = {"nn_pt", "nn_eta", "nn_sin_phi", "nn_cos_phi", "nn_energy"};
     const ptk_mlpf_network *network = s.network;
     const int64_t *modes = s.config->regression_modes.values;
     ptk_momentum_attributes attributes;
-    ptk_tensor *heads[PTK_MOMENTUM_COLUMNS] = {0}, *sorted = NULL;
+    ptk_tensor *heads[PTK_MOMENTUM_COLUMNS] = {0}, *sorted = s.stays_sorted ? x : NULL;
     for (int c = 0; c < PTK_MOMENTUM_COLUMNS; c++) {
         attributes.forms[c] = MODES[modes[c]].form;
         if (MODES[modes[c]].weights == COMMON)
@@ -47,8 +47,19 @@ static ptk_tensor *regress(scope s, ptk_tensor *x)
         sorted = sorted ? sorted : ptk_gather(s, x, network->type_order, network->types);
         heads[c] = head_by_type(ptk_within(s, "%s", NAMES[c]), modes[c], sorted);
     }
-    return PTK_APPLY(s.graph, ptk_op_mlpf_momentum, &attributes, network->events, network->x, heads[PTK_PT],
+    return PTK_APPLY(s.graph, ptk_op_mlpf_momentum, &attributes, features->offsets, features, heads[PTK_PT],
                      heads[PTK_ETA], heads[PTK_SIN_PHI], heads[PTK_COS_PHI], heads[PTK_ENERGY]);
+}
+
+/* The other rows of the result are undefined. */
+static ptk_tensor *regress_particles(scope s, ptk_tensor *x, ptk_tensor *binary)
+{
+    const ptk_mlpf_network *network = s.network;
+    ptk_tensor *order = PTK_APPLY(s.graph, ptk_op_mlpf_select, NULL, network->types, network->type_order, binary,
+                                  network->wants_particles_only);
+    ptk_tensor *types = ptk_graph_output(s.graph, 1), *features = ptk_gather(s, network->x, order, types);
+    s.stays_sorted = true;
+    return ptk_scatter(s, regress(s, ptk_gather(s, x, order, types), features), order, types);
 }
 
 static ptk_tensor *classify(scope s, const char *name, ptk_tensor *x, int64_t classes, const char *output)
@@ -63,6 +74,8 @@ predictions ptk_heads(scope s, ptk_tensor *classification, ptk_tensor *regressio
     out.pid = classify(s, "nn_pid", classification, s.config->num_classes, "pid");
     if (s.config->pu_outputs)
         out.pileup = classify(s, "nn_pu", classification, s.config->pu_outputs, "pu");
-    out.momentum = ptk_trace(s, regress(s, regression), "out/momentum");
+    out.momentum = s.network->wants_particles_only ? regress_particles(s, regression, out.binary)
+                                                   : regress(s, regression, s.network->x);
+    ptk_trace(s, out.momentum, "out/momentum");
     return out;
 }

@@ -161,20 +161,23 @@ ptk_tensor *ptk_mlp(scope s, ptk_tensor *x, int64_t outputs, dense_options last)
     return ptk_dense(ptk_within(s, "4"), ptk_mlp_hidden(s, x), outputs, last);
 }
 
+static ptk_tensor *unsort(scope s, ptk_tensor *sorted)
+{
+    return s.stays_sorted ? sorted : ptk_scatter(s, sorted, s.network->type_order, s.network->events);
+}
+
 /* Upstream computes every type's outputs for every element, and picks. Here each element meets only its own. */
 ptk_tensor *ptk_pick_by_type(scope s, ptk_tensor *sorted, int64_t outputs, ptk_dtype type)
 {
-    const ptk_mlpf_network *network = s.network;
     const int types = s.config->elemtypes.count;
     const int64_t width = s.config->width;
-    s.order = network->type_order;
+    s.order = s.network->type_order;
     ptk_tensor *hidden = ptk_mlp_hidden(s, sorted);
     const ptk_initialiser uniform = ptk_dense_initialiser(width);
     ptk_tensor *weight = ptk_weight(s, "4.weight", ptk_matrix(PTK_F32, types * outputs, width), uniform);
     ptk_tensor *bias = ptk_weight(s, "4.bias", ptk_vector_shape(types * outputs), uniform);
     const ptk_linear_attributes attributes = {.groups = types, .by_segment = true, .type = type};
-    ptk_tensor *picked = PTK_APPLY(s.graph, ptk_op_linear, &attributes, network->types, hidden, weight, bias);
-    return ptk_scatter(s, picked, network->type_order, network->events);
+    return unsort(s, PTK_APPLY(s.graph, ptk_op_linear, &attributes, hidden->offsets, hidden, weight, bias));
 }
 
 ptk_tensor *ptk_mlp_by_type(scope s, ptk_tensor *sorted, int64_t outputs, dense_options last)
@@ -182,7 +185,7 @@ ptk_tensor *ptk_mlp_by_type(scope s, ptk_tensor *sorted, int64_t outputs, dense_
     scope own = ptk_within(s, "#");
     own.by_type = true;
     own.order = s.network->type_order;
-    return ptk_scatter(s, ptk_mlp(own, sorted, outputs, last), s.network->type_order, s.network->events);
+    return unsort(s, ptk_mlp(own, sorted, outputs, last));
 }
 
 ptk_tensor *ptk_feed_forward(scope s, const char *norm_name, const char *name, ptk_tensor *x)

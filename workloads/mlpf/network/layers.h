@@ -13,6 +13,7 @@ typedef struct scope {
     ptk_dtype type;             /* of hidden activations */
     int64_t dim;                /* the width of the rows that attention and feed-forward layers add to */
     bool by_type;               /* each element type has weights of its own, and the rows are in type order */
+    bool stays_sorted;          /* layers by type leave their results in type order */
     ptk_tensor *order;          /* which row of the batch each row is; NULL if they are in their places */
     ptk_tensor *noise_keys;     /* of the batch's rows, or of its bins; NULL unless it trains with dropout */
     double dropout;             /* the rate, whether or not the network trains */

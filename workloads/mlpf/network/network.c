@@ -73,6 +73,8 @@ static void add_inputs(ptk_mlpf_network *network, const ptk_mlpf_config *config,
         if (does_padding_reach_blocks(config))
             network->blank_element = ptk_graph_input(graph, ptk_matrix(PTK_F32, 1, config->input_dim), NULL);
     }
+    if (task == PTK_MLPF_PREDICT && network->capacity.selection)
+        network->wants_particles_only = add_integers(graph, 1);
     if (task != PTK_MLPF_PREDICT) {
         network->targets = ptk_graph_input(graph, ptk_matrix(PTK_F32, rows, PTK_TARGET_COLUMNS), network->events);
         network->loss_scales = ptk_graph_input(graph, ptk_vector_shape(PTK_LOSS_TERMS), NULL);

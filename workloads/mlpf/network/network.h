@@ -14,7 +14,8 @@ typedef enum ptk_mlpf_task {
 /* What one graph has room for. */
 typedef struct ptk_mlpf_capacity {
     int64_t events, rows;
-    bool padding; /* events that count as padded */
+    bool padding;   /* events that count as padded */
+    bool selection; /* predictions that skip the momenta of elements that are no particles */
 } ptk_mlpf_capacity;
 
 typedef struct ptk_mlpf_network {
@@ -28,7 +29,8 @@ typedef struct ptk_mlpf_network {
     ptk_tensor *blank_element;       /* a row of zeros, where the encoder's output for padding matters */
     ptk_tensor *bins, *hash_columns; /* offsets; how many projections each event uses */
     ptk_tensor *targets, *loss_scales, *pileup_scale;
-    ptk_tensor *noise_keys; /* for each row, in training with dropout */
+    ptk_tensor *wants_particles_only; /* an int32 */
+    ptk_tensor *noise_keys;           /* for each row, in training with dropout */
     /* For attention across bins: offsets that count bins, each row's weight in its bin's mean, and keys for each bin.
      */
     ptk_tensor *bins_of_events, *bin_shares, *bin_noise_keys;
