@@ -1,150 +1,177 @@
-"""Times Partikern beside its peers, and measures how it scales. It reports, and does not fail on speed.
-
-A shared machine drifts, so whatever is compared runs in turn, round after round.
-"""
+"""Times Partikern beside its peers, and prints the tables of docs/performance.md. It does not fail on speed."""
 
 import argparse
-import os
-import shlex
-import statistics
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
+import speed_chart
 from mlpf_config import PRESETS
-from program import (
-    BUILD,
-    CommandFailed,
-    Report,
-    add_program_option,
-    ask,
-    describe_device,
-    positive,
-    prepare_environment_for_peers,
-    run,
-)
+from program import CommandFailed, add_program_option, ask, describe_device, positive, prepare_environment_for_peers
+from race import PEER, Rounds, Turn, command_turn, peak_turn, peer_turns, race, ratio
 
-HERE = Path(__file__).resolve().parent
-CACHE = BUILD / "peer"
-DEFAULT_CASES = [("cms", "infer"), ("clic", "train")]
-MEMORY_PRESETS, LARGE_EVENT = ("cms", "cms-gnn-v3"), 40960
-GROWTH_PRESETS, GROWTH = ("cms-gnn", "cms-gnn-v3"), 10
+MODES = "infer", "train"
+# Forward matrix operations for an element: a constant part, and one for each element of its event.
+FLOPS = {"cms": (4.496e6, 3072), "clic": (4.475e6, 3072), "cms-gnn-v3": (1.67e6, 0)}
+# The speed-ups aimed at, for inference and training.
+TARGETS = {
+    ("avx512", "fp32"): {"cms": (2.0, 3.2), "clic": (1.9, 2.6), "cms-gnn-v3": (3.0, 3.0)},
+    ("avx512", "bf16"): {"cms": (3.2, 4.0), "clic": (2.5, 2.8), "cms-gnn-v3": (3.0, 3.0)},
+    ("avx2", "fp32"): {"cms": (1.7, 2.0), "clic": (1.6, 1.7), "cms-gnn-v3": (2.5, 2.5)},
+}
+USUAL_ELEMENTS, LARGE_EVENT, GROWTH = 4096, 40960, 10
+PEAK = "peak"
 
 
-@dataclass
-class Contender:
-    name: str
-    command: Sequence[object]
-    reports: list[Report] = field(default_factory=list)
-    failure: str = ""
+class Work(NamedTuple):
+    preset: str
+    mode: str
+    threads: int
+    batch: int
+    elements: int
+    min_fill: float = 1.0
 
-    def take_turn(self) -> None:
-        if self.failure:
-            return
-        try:
-            self.reports.append(ask(self.command))
-        except CommandFailed as error:
-            self.failure = f"FAILED, {error}"
+    def __str__(self) -> str:
+        return f"`{self.preset}` {self.mode}"
 
-    def median(self, key: str = "median_ms") -> float:
-        return float(statistics.median(report[key] for report in self.reports))
+    def options(self) -> list[object]:
+        """Partikern and the peer take the same."""
+        return [word for name, value in self._asdict().items() for word in (f"--{name.replace('_', '-')}", value)]
 
-    def describe_time(self) -> str:
-        if self.failure:
-            return self.failure
-        times = [report["median_ms"] for report in self.reports]
-        return f"{self.median():10.1f} {min(times):10.1f} {max(times):10.1f}"
+    def megaflops(self) -> float | None:
+        if self.preset not in FLOPS or self.min_fill != 1:
+            return None
+        constant, for_each = FLOPS[self.preset]
+        passes = 3 if self.mode == "train" else 1
+        return passes * self.batch * self.elements * (constant + for_each * self.elements) / 1e6
 
 
-def time_in_turn(contenders: Sequence[Contender], rounds: int) -> None:
-    for _ in range(rounds):
-        for contender in contenders:
-            contender.take_turn()
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def print_row(name: str, text: str) -> None:
-    print(f"  {name:<28} {text}", flush=True)
+def print_heading(title: str, *columns: str) -> None:
+    print(f"\n{title}\n")
+    print_row(*columns)
+    print(f"|{'---|' * len(columns)}")
 
 
-def print_times(title: str, contenders: Sequence[Contender]) -> None:
-    print(f"\n{title:<30} {'median ms':>10} {'best round':>10} {'worst':>10}")
-    for contender in contenders:
-        print_row(contender.name, contender.describe_time())
+class Session:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args, self.device = args, describe_device(args.program)
+
+    def timing(self, work: Work) -> list[object]:
+        """Small work is repeated more often, so that a turn is not over before the processor has warmed up."""
+        times = max(1, USUAL_ELEMENTS // (work.batch * work.elements))
+        return ["--warmup", times * self.args.warmup, "--repeats", times * self.args.repeats]
+
+    def work(self, preset: str, mode: str) -> Work:
+        return Work(preset, mode, self.args.threads, *PRESETS[preset][1:])
+
+    def cases(self) -> list[Work]:
+        return [self.work(*case) for case in self.args.case or product(FLOPS, MODES)]
+
+    def command(self, work: Work) -> list[object]:
+        return [self.args.program, "bench", "mlpf", "--device", "cpu", *work.options()]
+
+    def turn(self, name: str, work: Work, *options: object) -> Turn:
+        return command_turn(name, [*self.command(work), *self.timing(work), *options])
+
+    def race_peers(self, work: Work, dtypes: Sequence[str]) -> Rounds:
+        """Our figures are named by their type alone. The peers' fp32 always runs, since it may beat their bf16."""
+        options = [*work.options(), *self.timing(work), *(["--skip-compiled"] if self.args.skip_compiled else [])]
+        ours = [self.turn(dtype, work, "--dtype", dtype) for dtype in dtypes]
+        with peer_turns(options, sorted({"fp32", *dtypes})) as peers:
+            figures = race([*peers, *ours, peak_turn(PEAK, work.threads)], self.args.rounds)
+        if self.args.verbose:
+            for name, rounds in figures.items():
+                print(f"{work} {name}:", *(f"{figure:.1f}" for figure in rounds), file=sys.stderr)
+        return figures
+
+    def find_target(self, work: Work, dtype: str) -> float | None:
+        targets = TARGETS.get((self.device["kernels"].removesuffix("bf16"), dtype), {}).get(work.preset)
+        is_standard = work == self.work(work.preset, work.mode) and work.threads == 2
+        return targets[MODES.index(work.mode)] if targets and is_standard else None
+
+    def compare(self, title: str, works: Sequence[Work], dtypes: Sequence[str]) -> list[speed_chart.Bar]:
+        print_heading(title, "Work", "Type", "ms", "Fastest peer", "Its ms", "Speed-up", "Target", "Of the peak")
+        bars = []
+        for work in works:
+            figures, megaflops = self.race_peers(work, dtypes), work.megaflops()
+            for dtype in dtypes:
+                ours = figures[dtype]
+                _, best = min((median(ms), name) for name, ms in figures.items() if name.endswith((" fp32", f" {dtype}")))
+                speed_up, target = ratio(figures[best], ours), self.find_target(work, dtype)
+                share = f"{ratio([megaflops / ms for ms in ours], figures[PEAK]).median:.0%}" if megaflops else ""
+                times = f"{median(ours):.1f}", best, f"{median(figures[best]):.1f}"
+                print_row(work, dtype, *times, f"{speed_up:.2f}", target or "", share)
+                bars.append(speed_chart.Bar(f"{work.preset} {work.mode}", dtype, speed_up, target))
+        return bars
 
 
-def work_options(args: argparse.Namespace, preset: str, mode: str) -> list[object]:
-    """Partikern and the peer take the same options."""
-    settings = ["--threads", args.threads, "--device", "cpu", "--warmup", args.warmup, "--repeats", args.repeats]
-    return ["--preset", preset, "--mode", mode, "--dtype", args.dtype, *settings]
+def report_speed(s: Session) -> None:
+    bars = s.compare("Speed", s.cases(), s.args.dtype)
+    if s.args.chart:
+        machine = f"{s.device['name']}, {s.device['kernels']}, {s.args.threads} threads"
+        s.args.chart.write_text(speed_chart.draw(f"Speed-up over the fastest peer ({machine})", bars))
 
 
-def partikern(args: argparse.Namespace, name: str, preset: str, mode: str, *options: object) -> Contender:
-    return Contender(name, [args.program, "bench", "mlpf", *work_options(args, preset, mode), *options])
+def report_ragged(s: Session) -> None:
+    works = [s.work("clic", mode)._replace(min_fill=0.3) for mode in MODES]
+    s.compare("Events of 30% to 100% of the padded length", works, ["fp32"])
 
 
-def peers(args: argparse.Namespace, preset: str, mode: str) -> list[Contender]:
-    def peer(name: str, peer_mode: str, *options: object) -> Contender:
-        script = [sys.executable, HERE / "mlpf_torch.py", "bench"]
-        return Contender(name, [*script, *work_options(args, preset, peer_mode), *options])
-
-    rivals = [peer("PyTorch eager", mode)]
-    if not args.skip_compiled:
-        rivals.append(peer("PyTorch compiled", mode, "--compile"))
-    if mode == "infer":
-        rivals.append(peer("ONNX Runtime", "onnx"))
-    return rivals
+def report_small(s: Session) -> None:
+    s.compare("One event of 128 elements, on one thread", [Work("clic", "infer", 1, 1, 128)], ["fp32"])
 
 
-def build_peak_meter(threads: int) -> Contender:
-    meter = Contender("fma_peak", ["env", f"OMP_NUM_THREADS={threads}", CACHE / "fma_peak"])
-    flags = ["-O2", "-march=native", "-ffp-contract=fast", "-fopenmp"]
-    CACHE.mkdir(parents=True, exist_ok=True)
-    try:
-        run([*shlex.split(os.environ.get("CC") or "cc"), *flags, HERE / "fma_peak.c", "-o", CACHE / "fma_peak"])
-    except CommandFailed as error:
-        meter.failure = f"FAILED to compile, {error}"
-    return meter
+def report_threads(s: Session) -> None:
+    print_heading(f"{s.args.threads} threads against one", "Work", "Speed-up", "Of the peak's speed-up")
+    for work in s.cases():
+        turns = [s.turn("one", work._replace(threads=1)), peak_turn("peak of one", 1)]
+        figures = race([*turns, s.turn("all", work), peak_turn(PEAK, work.threads)], s.args.rounds)
+        ours = [one / many for one, many in zip(figures["one"], figures["all"], strict=True)]
+        peaks = [many / one for one, many in zip(figures["peak of one"], figures[PEAK], strict=True)]
+        print_row(work, f"{median(ours):.2f}", f"{ratio(ours, peaks):.0%}")
 
 
-def report_case(args: argparse.Namespace, preset: str, mode: str) -> list[Contender]:
-    ours, rivals = partikern(args, "Partikern", preset, mode), peers(args, preset, mode)
-    peak = build_peak_meter(args.threads)
-    time_in_turn([ours, *rivals, peak], args.rounds)
-    print_times(f"{preset} {mode}", [ours, *rivals])
-    finishers = [rival for rival in rivals if not rival.failure]
-    if finishers and not ours.failure:
-        fastest = min(finishers, key=Contender.median)
-        among = "the fastest peer" if finishers == rivals else "the fastest peer that ran"
-        print_row("speed-up", f"{fastest.median() / ours.median():10.2f} over {fastest.name}, {among}")
-    print_row("float32 peak (fma_peak)", peak.failure or f"{peak.median('median_gflops'):10.1f} GFLOP/s")
-    return [ours]
+def report_memory(s: Session) -> None:
+    print_heading("Peak memory in MB, less that at the start", "Work", "Partikern", "PyTorch", "Ratio")
+    for work in s.cases():
+        peer = [*PEER, "bench", *work.options(), "--warmup", 1, "--repeats", 2, "--allocator", "stock"]
+        ours, theirs = (report["peak_rss_mb"] - report["base_rss_mb"] for report in map(ask, (s.command(work), peer)))
+        print_row(work, ours, theirs, f"{ours / theirs:.2f}")
 
 
-def report_memory(args: argparse.Namespace) -> list[Contender]:
-    one_pass = ("--batch", 1, "--elements", LARGE_EVENT, "--warmup", 0, "--repeats", 1)
-    models = [partikern(args, preset, preset, "infer", *one_pass) for preset in MEMORY_PRESETS]
-    print(f"\npeak memory of inference on one event of {LARGE_EVENT} elements")
-    for model in models:
-        model.take_turn()
-        print_row(model.name, model.failure or f"{model.median('peak_rss_mb'):10.0f} MB")
-    return models
+def report_large(s: Session) -> None:
+    columns = f"Peak MB at {LARGE_EVENT:,} elements", f"Time for {GROWTH} times the elements"
+    print_heading("Inference on one large event", "Preset", *columns)
+    for work in (s.work(preset, "infer") for preset in ("cms", "cms-gnn", "cms-gnn-v3")):
+        memory = ask([*s.command(work._replace(elements=LARGE_EVENT)), "--warmup", 0, "--repeats", 1])
+        growth = "quadratic"
+        if PRESETS[work.preset][0].conv_type == "gnn_lsh":
+            larger = work._replace(elements=GROWTH * work.elements)
+            figures = race([s.turn("usual", work), s.turn("larger", larger)], s.args.rounds)
+            growth = f"{ratio(figures['larger'], figures['usual']):.1f}"
+        print_row(f"`{work.preset}`", memory["peak_rss_mb"], growth)
 
 
-def report_growth(args: argparse.Namespace, preset: str) -> list[Contender]:
-    elements = PRESETS[preset][2]
-    sizes = [partikern(args, f"{n} elements", preset, "infer", "--elements", n) for n in (elements, GROWTH * elements)]
-    time_in_turn(sizes, args.rounds)
-    print_times(f"{preset} infer", sizes)
-    small, large = sizes
-    if not small.failure and not large.failure:
-        print_row("ratio", f"{large.median() / small.median():10.2f} for {GROWTH} times the elements")
-    return sizes
+SECTIONS: dict[str, Callable[[Session], None]] = {
+    "speed": report_speed,
+    "ragged": report_ragged,
+    "small": report_small,
+    "threads": report_threads,
+    "memory": report_memory,
+    "large": report_large,
+}
 
 
 def parse_case(text: str) -> tuple[str, str]:
     preset, _, mode = text.partition(":")
-    if preset not in PRESETS or mode not in ("infer", "train"):
+    if preset not in PRESETS or mode not in MODES:
         raise argparse.ArgumentTypeError(f"expected PRESET:infer or PRESET:train, with one of {', '.join(PRESETS)}")
     return preset, mode
 
@@ -152,36 +179,32 @@ def parse_case(text: str) -> tuple[str, str]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add_program_option(parser)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="these tables")
     parser.add_argument(
-        "--case", type=parse_case, action="append", metavar="PRESET:MODE", help="by default cms:infer and clic:train"
+        "--case", type=parse_case, action="append", metavar="PRESET:MODE", help=f"by default those of {', '.join(FLOPS)}"
     )
-    parser.add_argument("--only", choices=["peers", "scaling"], help="one section; scaling needs no PyTorch")
-    parser.add_argument("--dtype", choices=["fp32", "bf16"], default="fp32")
+    parser.add_argument("--dtype", nargs="+", choices=["fp32", "bf16"], default=["fp32", "bf16"], help="for speed")
     parser.add_argument("--threads", type=positive, default=2)
-    parser.add_argument("--rounds", type=positive, default=3, help="turns that each program gets")
-    parser.add_argument("--warmup", type=positive, default=2, help="untimed runs in a turn; the first compiles")
-    parser.add_argument("--repeats", type=positive, default=5, help="timed runs in a turn")
+    parser.add_argument("--rounds", type=positive, default=5, help="turns that each program gets")
+    parser.add_argument("--warmup", type=positive, default=1, help="untimed runs in a turn")
+    parser.add_argument("--repeats", type=positive, default=3, help="timed runs in a turn")
     parser.add_argument("--skip-compiled", action="store_true", help="leave out torch.compile, which is slow to start")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups")
+    parser.add_argument("--verbose", action="store_true", help="show every contender's rounds")
     return parser.parse_args()
 
 
 def main() -> None:
     args = parse_arguments()
     prepare_environment_for_peers()
-
-    device = describe_device(args.program)
-    print(f"{device['name']}, {device['kernels']} kernels, {args.threads} threads, {args.dtype}")
-    print(f"rounds: {args.rounds}, timed runs in each: {args.repeats}", flush=True)
-    ours = []
-    if args.only != "scaling":
-        for preset, mode in args.case or DEFAULT_CASES:
-            ours += report_case(args, preset, mode)
-    if args.only != "peers":
-        ours += report_memory(args)
-        for preset in GROWTH_PRESETS:
-            ours += report_growth(args, preset)
-    if any(contender.failure for contender in ours):
-        sys.exit("Partikern failed to run.")
+    try:
+        session = Session(args)
+        print(f"{session.device['name']}, {session.device['kernels']} kernels, {args.threads} threads")
+        print(f"rounds: {args.rounds}, timed runs in each: {args.repeats}", flush=True)
+        for name in args.only:
+            SECTIONS[name](session)
+    except CommandFailed as error:
+        sys.exit(f"A contender failed, with {error}")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import argparse
 import json
 import re
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -20,7 +21,7 @@ import torch
 import torch.nn.functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from mlpf_bench import Workload
+from mlpf_bench import Workload, onnx_runner
 from mlpf_model import to_heads
 from timing import Bench, reserve_standard_output
 
@@ -74,8 +75,14 @@ def rank_attention(work: Workload, mode: str) -> dict[str, float]:
 
 
 def list_variants(work: Workload, mode: str) -> dict[str, Step]:
-    variants = {"eager": work.step(mode), "compiled": work.step(mode, torch.compile)}
-    if work.clock.device.type == "cuda":
+    args, is_on_gpu = work.clock.args, work.clock.device.type == "cuda"
+    variants = {"eager": work.step(mode)}
+    if mode == "infer" and args.dtype == "fp32" and not is_on_gpu:
+        with tempfile.TemporaryDirectory() as scratch:
+            variants["ONNX Runtime"] = onnx_runner(work.model, work.x, Path(scratch, "mlpf.onnx"), args.threads)
+    if args.compile:
+        variants["compiled"] = work.step(mode, torch.compile)
+    if args.compile and is_on_gpu:
         replayed = work.step(mode, partial(torch.compile, mode="reduce-overhead"))
 
         def next_step() -> None:

@@ -54,7 +54,8 @@ def main() -> int:
     server = commands.add_parser("serve", help="prepare every way to run a model, and time them for each line of input")
     add_work_options(server)
     server.add_argument("--mode", choices=["infer", "train"], required=True)
-    server.set_defaults(command=serve, compile=True)
+    server.add_argument("--skip-compiled", dest="compile", action="store_false", help="leave out torch.compile")
+    server.set_defaults(command=serve)
 
     ddp = commands.add_parser("ddp", help="time DistributedDataParallel at several settings; --batch is a rank's")
     ddp.add_argument("folder", type=Path, help="where the ranks meet")
