@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import speed_chart
 from mlpf_config import PRESETS
-from program import CommandFailed, add_program_option, ask, describe_device, positive, prepare_environment_for_peers
-from race import PEER, Rounds, Turn, command_turn, peak_turn, peer_turns, race, ratio
+from program import BUILD, CommandFailed, add_program_option, ask, ask_all, describe_device, positive, prepare_environment_for_peers
+from race import PEER, Rounds, Turn, command_turn, compile_peer, peak_turn, peer_turns, race, ratio
 
 MODES = "infer", "train"
 # Forward matrix operations for an element: a constant part, and one for each element of its event.
@@ -23,6 +23,7 @@ TARGETS = {
     ("avx2", "fp32"): {"cms": (1.7, 2.0), "clic": (1.6, 1.7), "cms-gnn-v3": (2.5, 2.5)},
 }
 USUAL_ELEMENTS, LARGE_EVENT, GROWTH = 4096, 40960, 10
+PRODUCT_SHAPES = (4096, 256, 256), (4096, 256, 512), (4096, 128, 128)
 PEAK = "peak"
 
 
@@ -159,8 +160,22 @@ def report_large(s: Session) -> None:
         print_row(f"`{work.preset}`", memory["peak_rss_mb"], growth)
 
 
+def report_products(s: Session) -> None:
+    onednn, layers = BUILD / "toolchains/onednn", s.args.program.parents[1]
+    libraries = [next(layers.rglob(f"libptk_{name}.a")) for name in ("backends", "host", "ops", "hal", "base")]
+    paths = [f"-I{BUILD.parent / folder}" for folder in (".", "core", "include")]
+    peer = [f"-I{onednn}/include", f"-L{onednn}/lib", f"-Wl,-rpath,{onednn}/lib", "-ldnnl"]
+    program = compile_peer("products", "-ffp-contract=fast", *paths, *libraries, *peer, "-lm", "-pthread")
+    columns = "Forward", "Input's gradient", "Weights' gradient"
+    print_heading("Products on one thread, as a share of the peak (oneDNN's)", "Rows x inputs x outputs", *columns)
+    for shape in PRODUCT_SHAPES:
+        reports = ask_all([program, *shape], {"OMP_NUM_THREADS": "1"})
+        print_row(" x ".join(map(str, shape)), *(f"{r['ours']:.0%} ({r['onednn']:.0%})" for r in reports))
+
+
 SECTIONS: dict[str, Callable[[Session], None]] = {
     "speed": report_speed,
+    "products": report_products,
     "ragged": report_ragged,
     "small": report_small,
     "threads": report_threads,
