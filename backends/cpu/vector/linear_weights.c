@@ -5,7 +5,7 @@
 #include "backends/cpu/vector/slabs.h"
 
 /* A part is as large as the weights, so it must stand for many rows. */
-enum { MIN_SLAB_ROWS = 4 * BLOCK_DEPTH, MAX_SLABS = 32, SUM_GRAIN = 4096 };
+enum { MIN_SLAB_ROWS = 8 * BLOCK_DEPTH, MAX_SLABS = 32, SUM_GRAIN = 4096 };
 
 typedef struct weight_job {
     const int32_t *offsets;
@@ -15,7 +15,7 @@ typedef struct weight_job {
 
     slabs slabs;
     int64_t weight_rows, weight_cols; /* as stored */
-    int64_t row_blocks, col_blocks;
+    int64_t block_rows, block_cols, row_blocks, col_blocks;
     float *parts; /* for each slab, the weights' part and then the bias's */
     int64_t part_size;
 } weight_job;
@@ -40,7 +40,8 @@ static void sum_part(const void *context, int64_t task, float *scratch)
     const weight_job *job = context;
     const ptk_linear_args *a = &job->a;
     const int64_t blocks = job->row_blocks * job->col_blocks, index = task / blocks;
-    const int64_t row = task % blocks / job->col_blocks * BLOCK_ROWS, col = task % job->col_blocks * BLOCK_COLS;
+    const int64_t row = task % blocks / job->col_blocks * job->block_rows,
+                  col = task % job->col_blocks * job->block_cols;
     const slab own = find_slab(&job->slabs, index);
     if (own.group >= a->groups || own.rows == 0)
         return;
@@ -49,8 +50,8 @@ static void sum_part(const void *context, int64_t task, float *scratch)
     const matrix dz = row_major(advance(job->dz, a->y_type, block * a->outputs), a->y_type, end, a->outputs, a->y_cols);
     float *part = job->parts + index * job->part_size, *bias_part = part + a->inputs * a->outputs;
 
-    const matrix left = block_of(a->transposed ? x : dz, own.begin, row, own.rows, BLOCK_ROWS);
-    const matrix right = block_of(a->transposed ? dz : x, own.begin, col, own.rows, BLOCK_COLS);
+    const matrix left = block_of(a->transposed ? x : dz, own.begin, row, own.rows, job->block_rows);
+    const matrix right = block_of(a->transposed ? dz : x, own.begin, col, own.rows, job->block_cols);
     multiply(transposed(left), right,
              plain_destination(part + row * job->weight_cols + col, PTK_F32, job->weight_cols, false), a->x_type,
              scratch);
@@ -76,6 +77,28 @@ static void add_parts(const void *context, int64_t task, float *scratch)
                      PTK_ACCUMULATES(*a, PTK_LINEAR_BIAS));
 }
 
+/* Blocks do not change a sum, so they may be cut finer for more threads. */
+static void cut_weights(weight_job *job, int64_t threads)
+{
+    enum { LEAST_BLOCK_ROWS = 4 * STRIP_ROWS };
+    const int64_t wanted = threads == 1 ? 1 : ptk_ceil_div(4 * threads, ptk_max(1, count_slabs(&job->slabs)));
+    job->row_blocks = ptk_ceil_div(job->weight_rows, BLOCK_ROWS);
+    job->col_blocks = ptk_ceil_div(job->weight_cols, BLOCK_COLS);
+    while (job->row_blocks * job->col_blocks < wanted) {
+        const int64_t rows = job->weight_rows / job->row_blocks, cols = job->weight_cols / job->col_blocks;
+        if (cols > rows && cols >= 2 * PANEL_WIDTH)
+            job->col_blocks *= 2;
+        else if (rows >= 2 * LEAST_BLOCK_ROWS)
+            job->row_blocks *= 2;
+        else
+            break;
+    }
+    job->block_rows = ptk_round_up(ptk_ceil_div(job->weight_rows, job->row_blocks), 2);
+    job->block_cols = ptk_round_up(ptk_ceil_div(job->weight_cols, job->col_blocks), PANEL_WIDTH);
+    job->row_blocks = ptk_ceil_div(job->weight_rows, job->block_rows);
+    job->col_blocks = ptk_ceil_div(job->weight_cols, job->block_cols);
+}
+
 VECTOR_KERNEL(linear_backward_weight)
 {
     weight_job job;
@@ -85,8 +108,7 @@ VECTOR_KERNEL(linear_backward_weight)
     job.slabs = (slabs){job.offsets, a->rows, a->by_segment, a->groups, ptk_max(MIN_SLAB_ROWS, share)};
     job.weight_rows = a->transposed ? a->inputs : a->outputs;
     job.weight_cols = a->transposed ? a->outputs : a->inputs;
-    job.row_blocks = ptk_ceil_div(job.weight_rows, BLOCK_ROWS);
-    job.col_blocks = ptk_ceil_div(job.weight_cols, BLOCK_COLS);
+    cut_weights(&job, call->team->threads);
     job.part_size = ptk_round_up((a->inputs + 1) * a->outputs, LANES);
 
     const int64_t parts = count_slabs(&job.slabs);

@@ -1,24 +1,29 @@
 #include "backends/cpu/vector/pack.h"
 
+/* `second` is the next row, or NULL. */
+VECTOR_INLINE vec read_word(matrix m, const void *first, const void *second, int64_t col, int64_t left,
+                            int32_t precision)
+{
+    const vec value = vec_read(first, m.type, col, left);
+    if (uses_pairs(precision))
+        return vec_pair(value, second ? vec_read(second, m.type, col, left) : vec_zero());
+    return m.type == precision ? value : vec_round_to(precision, value);
+}
+
 /* Row by row, so that the source is read in order. */
 VECTOR_INLINE void pack_rows(float *panels, int64_t width, matrix m, int32_t precision)
 {
-    const bool pairs = uses_pairs(precision);
-    const int64_t depth = packed_depth(m.rows, precision);
-    for (int64_t k = 0; k < depth; k++) {
-        const int64_t row = pairs ? 2 * k : k;
-        for (int64_t first = 0; first < m.cols; first += width) {
-            float *to = panels + first * depth + k * width;
-            for (int64_t c = 0; c < width; c += LANES) {
-                const int64_t at = row * m.row_step + first + c, left = m.cols - first - c;
-                const vec value = vec_read(m.data, m.type, at, left);
-                if (pairs)
-                    vec_store(to + c,
-                              vec_pair(value, vec_read(m.data, m.type, at + m.row_step, row + 1 < m.rows ? left : 0)));
-                else
-                    vec_store(to + c, m.type == precision ? value : vec_round_to(precision, value));
-            }
-        }
+    const int64_t depth = packed_depth(m.rows, precision), step = uses_pairs(precision) ? 2 : 1;
+    for (int64_t row = 0; row < m.rows; row += step, panels += width) {
+        const void *own = advance(m.data, m.type, row * m.row_step);
+        const void *next = row + 1 < m.rows ? advance(own, m.type, m.row_step) : NULL;
+        int64_t first = 0;
+        for (; first + width <= m.cols; first += width)
+#pragma GCC unroll 4
+            for (int64_t c = 0; c < width; c += LANES)
+                vec_store(panels + first * depth + c, read_word(m, own, next, first + c, LANES, precision));
+        for (int64_t c = 0; first < m.cols && c < width; c += LANES)
+            vec_store(panels + first * depth + c, read_word(m, own, next, first + c, m.cols - first - c, precision));
     }
 }
 
@@ -63,7 +68,7 @@ VECTOR_INLINE matrix of_type(matrix m, int32_t type)
 /* The usual types are constants. */
 void pack_panels(float *panels, int64_t width, matrix m, int32_t precision)
 {
-    if (m.type == PTK_F32 && precision == PTK_F32)
+    if (is_float32(m, precision))
         pack_as(panels, width, of_type(m, PTK_F32), PTK_F32);
     else if (m.type == PTK_BF16 && precision == PTK_BF16)
         pack_as(panels, width, of_type(m, PTK_BF16), PTK_BF16);

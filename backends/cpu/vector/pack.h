@@ -36,6 +36,12 @@ static inline bool uses_pairs(int32_t precision)
     return VECTOR_HAS_PAIRS && precision == PTK_BF16;
 }
 
+/* Whether a tile can read its values as they are. */
+static inline bool is_float32(matrix m, int32_t precision)
+{
+    return m.type == PTK_F32 && precision == PTK_F32;
+}
+
 static inline int64_t packed_depth(int64_t depth, int32_t precision)
 {
     return uses_pairs(precision) ? (depth + 1) / 2 : depth;

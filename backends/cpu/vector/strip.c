@@ -29,19 +29,33 @@ static bool suits_registers(const strip *s, const destination *to)
     return (to->activation == PTK_IDENTITY || to->activation == PTK_ELU) && to->type != PTK_F16 && s->rows == s->height;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares variables */
+/* One pointer walks down the rows. Otherwise GCC works out each vector's offset beforehand, and spills them. */
+#define FOR_TILE_IN(tensor, line, r, v)                          \
+    const void *line = advance(tensor, to.type, col);            \
+    PTK_UNROLL                                                   \
+    for (int r = 0; r < rows; r++, line = advance_row(line, to)) \
+        PTK_UNROLL                                               \
+    for (int v = 0; v < PANEL_VECTORS; v++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+VECTOR_INLINE const void *advance_row(const void *line, destination to)
+{
+    return (const char *)line + to.stride * (ptk_is_16_bit(to.type) ? 2 : 4);
+}
+
 VECTOR_INLINE void put_tile(tile *t, int rows, destination to, int64_t col)
 {
     if (to.slope && to.activation == PTK_ELU) {
-        FOR_TILE (r, rows, v, PANEL_VECTORS)
-            vec_write(to.slope, to.type, r * to.stride + col + v * LANES, LANES,
-                      vec_slope_from_output(PTK_ELU, t->sums[r][v]));
+        FOR_TILE_IN (to.slope, line, r, v)
+            vec_write((void *)line, to.type, v * LANES, LANES, vec_slope_from_output(PTK_ELU, t->sums[r][v]));
     }
     if (to.addend) {
-        FOR_TILE (r, rows, v, PANEL_VECTORS)
-            t->sums[r][v] += vec_read(to.addend, to.type, r * to.stride + col + v * LANES, LANES);
+        FOR_TILE_IN (to.addend, line, r, v)
+            t->sums[r][v] += vec_read(line, to.type, v * LANES, LANES);
     }
-    FOR_TILE (r, rows, v, PANEL_VECTORS)
-        vec_write(to.data, to.type, r * to.stride + col + v * LANES, LANES, t->sums[r][v]);
+    FOR_TILE_IN (to.data, line, r, v)
+        vec_write((void *)line, to.type, v * LANES, LANES, t->sums[r][v]);
 }
 
 VECTOR_INLINE void finish_tile(tile *t, int rows, destination to, int64_t col)

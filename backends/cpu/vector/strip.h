@@ -9,6 +9,11 @@
 /* With strips of both heights, an even number of rows leaves no remainder. */
 enum { SHORT_STRIP_ROWS = 4 };
 
+static inline int64_t choose_height(int64_t rows_left)
+{
+    return rows_left <= SHORT_STRIP_ROWS || rows_left == 2 * SHORT_STRIP_ROWS ? SHORT_STRIP_ROWS : STRIP_ROWS;
+}
+
 /* The operands are float32, or with `pairs` words of two bf16 values. */
 typedef struct strip {
     tile_left left;
