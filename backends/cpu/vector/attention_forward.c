@@ -8,7 +8,7 @@
 enum {
     KEY_BLOCK = 64, /* its weights stay in L1 */
     /* Each slab copies all keys, so slabs are only cut finer if threads would otherwise idle. That changes no bit. */
-    MOST_TILES = 512 / QUERY_TILE,
+    MOST_TILES = 1024 / QUERY_TILE,
     LEAST_TILES = 128 / QUERY_TILE,
 };
 _Static_assert(CHUNK_KEYS % KEY_BLOCK == 0 && KEY_BLOCK % KEY_ROWS == 0, "blocks fill chunks, and tiles blocks");
