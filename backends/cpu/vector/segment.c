@@ -6,14 +6,20 @@
 enum { TASK_COLS = 64, TASK_VECTORS = TASK_COLS / LANES, SLAB_ROWS = 32 * STRIP_ROWS };
 
 typedef struct column_task {
-    int64_t segment, col;
+    int64_t segment, col, cols;
     ptk_span rows;
 } column_task;
 
-static column_task find_columns(const int32_t *offsets, ptk_rows rows, int64_t cols, int64_t task)
+/* Narrow tasks are slower, and only for threads that would otherwise idle. */
+static int64_t choose_task_cols(const ptk_cpu_call *call, ptk_rows rows, int64_t cols)
 {
-    const int64_t blocks = ptk_ceil_div(cols, TASK_COLS), segment = task / blocks;
-    return (column_task){segment, task % blocks * TASK_COLS, ptk_segment_span(offsets, rows, segment)};
+    return rows.segments * ptk_ceil_div(cols, TASK_COLS) < call->team->threads ? LANES : TASK_COLS;
+}
+
+static column_task find_columns(const int32_t *offsets, ptk_rows rows, int64_t cols, int64_t task_cols, int64_t task)
+{
+    const int64_t blocks = ptk_ceil_div(cols, task_cols), segment = task / blocks, col = task % blocks * task_cols;
+    return (column_task){segment, col, ptk_min(task_cols, cols - col), ptk_segment_span(offsets, rows, segment)};
 }
 
 typedef struct sum_job {
@@ -21,14 +27,15 @@ typedef struct sum_job {
     const void *x;
     float *sums;
     ptk_segment_args a;
+    int64_t task_cols;
 } sum_job;
 
 static void sum_columns(const void *context, int64_t task, float *scratch)
 {
     (void)scratch;
     const sum_job job = *(const sum_job *)context;
-    const column_task own = find_columns(job.offsets, job.a.rows, job.a.cols, task);
-    const int64_t cols = ptk_min(TASK_COLS, job.a.cols - own.col);
+    const column_task own = find_columns(job.offsets, job.a.rows, job.a.cols, job.task_cols, task);
+    const int64_t cols = own.cols;
     vec sums[TASK_VECTORS] = {0}, excess[TASK_VECTORS] = {0};
     for (int64_t row = own.rows.begin; row < own.rows.end; row++) {
         for (int64_t c = 0, v = 0; c < cols; c += LANES, v++) {
@@ -46,7 +53,8 @@ VECTOR_KERNEL(segment_sum)
 {
     sum_job job;
     PTK_BIND(job, call);
-    return ptk_run_tasks(call, job.a.rows.segments * ptk_ceil_div(job.a.cols, TASK_COLS), 0, sum_columns, &job);
+    job.task_cols = choose_task_cols(call, job.a.rows, job.a.cols);
+    return ptk_run_tasks(call, job.a.rows.segments * ptk_ceil_div(job.a.cols, job.task_cols), 0, sum_columns, &job);
 }
 
 typedef struct broadcast_job {
@@ -85,17 +93,18 @@ typedef struct pool_job {
     const float *weights;
     float *y;
     ptk_pool_args a;
+    int64_t task_cols;
 } pool_job;
 
 static void pool_columns(const void *context, int64_t task, float *scratch)
 {
     const pool_job *job = context;
     const ptk_pool_args *a = &job->a;
-    const column_task own = find_columns(job->offsets, a->rows, a->cols, task);
+    const column_task own = find_columns(job->offsets, a->rows, a->cols, job->task_cols, task);
     const matrix weights = row_major(job->weights, PTK_F32, own.rows.end, a->heads, a->heads);
     const matrix x = row_major(job->x, a->type, own.rows.end, a->cols, a->cols);
     multiply(transposed(block_of(weights, own.rows.begin, 0, weights.rows, a->heads)),
-             block_of(x, own.rows.begin, own.col, x.rows, TASK_COLS),
+             block_of(x, own.rows.begin, own.col, x.rows, own.cols),
              plain_destination(job->y + own.segment * a->heads * a->cols + own.col, PTK_F32, a->cols, false), PTK_F32,
              scratch);
 }
@@ -104,7 +113,8 @@ VECTOR_KERNEL(segment_pool_forward)
 {
     pool_job job;
     PTK_BIND(job, call);
-    return ptk_run_tasks(call, job.a.rows.segments * ptk_ceil_div(job.a.cols, TASK_COLS), MULTIPLY_SCRATCH,
+    job.task_cols = choose_task_cols(call, job.a.rows, job.a.cols);
+    return ptk_run_tasks(call, job.a.rows.segments * ptk_ceil_div(job.a.cols, job.task_cols), MULTIPLY_SCRATCH,
                          pool_columns, &job);
 }
 
