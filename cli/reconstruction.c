@@ -4,6 +4,7 @@
 #include "cli/data_options.h"
 #include "cli/job.h"
 #include "cli/output.h"
+#include "mlpf/quantise.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -29,12 +30,34 @@ static ptk_status load_model(const context *c, const char *path, reconstruction 
     return status;
 }
 
+static ptk_status quantise(const context *c, const reconstruction_request *asked, reconstruction *own)
+{
+    if (json_object_get(c->settings, "dtype") && own->model->config.dtype != PTK_BF16)
+        return ptk_fail(PTK_ERR_ARGUMENT, "it computes the rest in bf16. Leave out --dtype");
+    ptk_dataset *data;
+    int64_t events;
+    PTK_TRY(ptk_dataset_open_with(asked->int8, NULL, asked->data_options, &data));
+    const ptk_status status = ptk_mlpf_quantise_on_data(&own->model, data, &events);
+    own->int8_fingerprint = data->fingerprint;
+    ptk_dataset_close(data);
+    if (status != PTK_OK || !is_first_rank(c))
+        return status;
+    tell("int8: calibrated on %" PRId64 " events of %s", events, asked->int8);
+    if (!ptk_device_describe(c->device)->has_int8_products)
+        tell("warning: the %s kernels have no int8 products, so this gains no time",
+             ptk_device_describe(c->device)->kernels);
+    return PTK_OK;
+}
+
 ptk_status open_reconstruction(const context *c, const reconstruction_request *asked, reconstruction *out)
 {
     PTK_TRY(load_model(c, asked->model, out));
     PTK_TRY(ptk_dataset_open_with(asked->data, asked->split, asked->data_options, &out->data));
     if (ptk_mlpf_check_data(&out->model->config, out->data) != PTK_OK)
         return ptk_fail_within(PTK_ERR_INPUT, "%s does not fit %s", asked->model, asked->data);
+    const ptk_status status = asked->int8 ? quantise(c, asked, out) : PTK_OK;
+    if (status != PTK_OK)
+        return ptk_fail_within(status, "--int8");
     ptk_provenance_set_data(&out->provenance, out->data, out->model->config.dataset);
     out->events = ptk_min(asked->events, out->data->events);
     out->batch = asked->batch ? asked->batch : choose_batch(out->model->config.dataset);
@@ -75,6 +98,7 @@ static json_t *describe_model(const reconstruction *own)
 
 json_t *describe_reconstruction(const reconstruction *own, const reconstruction_request *asked)
 {
-    return json_pack("{s:o, s:o, s:I, s:I}", "model", describe_model(own), "data", describe_data(own->data), "--events",
-                     (json_int_t)asked->events, "--batch", (json_int_t)asked->batch);
+    return json_pack("{s:o, s:o, s:I, s:I, s:o}", "model", describe_model(own), "data", describe_data(own->data),
+                     "--events", (json_int_t)asked->events, "--batch", (json_int_t)asked->batch, "--int8",
+                     asked->int8 ? json_sprintf("%016" PRIx64, own->int8_fingerprint) : json_null());
 }

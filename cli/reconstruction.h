@@ -8,6 +8,7 @@
 
 typedef struct reconstruction_request {
     const char *model, *data, *split;
+    const char *int8; /* the data to calibrate on */
     ptk_dataset_options data_options;
     int64_t events, batch; /* at most; 0 for the usual batch */
 } reconstruction_request;
@@ -21,6 +22,8 @@ typedef struct reconstruction_request {
      .max = 1 << 20},                                                                                               \
     {"--pad-multiple", "M", "pad as upstream would; by default, as in training",                                    \
      .setting = "pad_to_multiple_elements"},                                                                        \
+    {"--int8", "D", "on a CPU, multiply in int8, with the ranges that D's first events have",                       \
+     .text = &(request)->int8},                                                                                     \
     SET_OPTION
 // clang-format on
 
@@ -31,6 +34,7 @@ typedef struct reconstruction {
     ptk_provenance provenance;
     ptk_dataset *data;
     int64_t events, batch;
+    uint64_t int8_fingerprint; /* of the data that it was calibrated on */
 } reconstruction;
 
 /* The first rank tells what a user should know of them. */

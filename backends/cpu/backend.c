@@ -42,6 +42,7 @@ static ptk_status device_open(ptk_device *device, const ptk_device_options *opti
     pthread_mutex_init(&self->team_lock, NULL);
     device->native = self;
     device->info.kernels = isa->name;
+    device->info.has_int8_products = isa->has_int8_products;
     device->info.is_tuned = isa->is_tuned;
     return PTK_OK;
 }

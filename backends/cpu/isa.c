@@ -29,7 +29,7 @@ static bool has_avx512(void)
 
 static bool has_avx512bf16(void)
 {
-    return has_avx512() && __builtin_cpu_supports("avx512bf16");
+    return has_avx512() && __builtin_cpu_supports("avx512bf16") && __builtin_cpu_supports("avx512vnni");
 }
 #endif
 
@@ -61,18 +61,18 @@ static bool has_vsx(void)
 #endif
 
 const ptk_cpu_isa ptk_cpu_isas[] = {
-    {"item", always, ptk_item_kernels, false},
+    {"item", always, ptk_item_kernels, .is_tuned = false},
 #ifdef __x86_64__
-    {"avx2", has_avx2, ptk_avx2_kernels, true},
-    {"avx512", has_avx512, ptk_avx512_kernels, true},
-    {"avx512bf16", has_avx512bf16, ptk_avx512bf16_kernels, true},
+    {"avx2", has_avx2, ptk_avx2_kernels, .is_tuned = true},
+    {"avx512", has_avx512, ptk_avx512_kernels, .is_tuned = true},
+    {"avx512bf16", has_avx512bf16, ptk_avx512bf16_kernels, .is_tuned = true, .has_int8_products = true},
 #elif defined(__aarch64__)
-    {"neon", always, ptk_neon_kernels, false},
-    {"sve128", has_sve128, ptk_sve128_kernels, false},
-    {"sve256", has_sve256, ptk_sve256_kernels, false},
-    {"sve512", has_sve512, ptk_sve512_kernels, false},
+    {"neon", always, ptk_neon_kernels, .is_tuned = false},
+    {"sve128", has_sve128, ptk_sve128_kernels, .is_tuned = false},
+    {"sve256", has_sve256, ptk_sve256_kernels, .is_tuned = false},
+    {"sve512", has_sve512, ptk_sve512_kernels, .is_tuned = false},
 #elif defined(__powerpc64__) && defined(__LITTLE_ENDIAN__)
-    {"vsx", has_vsx, ptk_vsx_kernels, false},
+    {"vsx", has_vsx, ptk_vsx_kernels, .is_tuned = false},
 #endif
     {0},
 };

@@ -10,7 +10,7 @@ typedef struct ptk_cpu_isa {
     const char *name;
     bool (*runs_here)(void);
     const ptk_cpu_kernel *kernels; /* by kernel; where it has none, the item kernel runs */
-    bool is_tuned;
+    bool is_tuned, has_int8_products;
 } ptk_cpu_isa;
 
 /* From slowest to fastest, ended by a NULL name. */

@@ -4,7 +4,7 @@
 #include "backends/cpu/pool.h"
 #include "hal/backend.h"
 
-enum { PTK_MEMO_KEY_WORDS = 5 };
+enum { PTK_MEMO_KEY_WORDS = 6 };
 
 typedef struct ptk_memo_request {
     ptk_view source;

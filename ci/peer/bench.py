@@ -1,7 +1,9 @@
 """Times Partikern beside its peers, and prints the tables of docs/performance.md. It does not fail on speed."""
 
 import argparse
+import csv
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from itertools import product
 from pathlib import Path
@@ -10,7 +12,17 @@ from typing import NamedTuple
 
 import speed_chart
 from mlpf_config import PRESETS
-from program import BUILD, CommandFailed, add_program_option, ask, ask_all, describe_device, positive, prepare_environment_for_peers
+from program import (
+    BUILD,
+    CommandFailed,
+    add_program_option,
+    ask,
+    ask_all,
+    describe_device,
+    positive,
+    prepare_environment_for_peers,
+    run,
+)
 from race import PEER, Rounds, Turn, command_turn, compile_peer, peak_turn, peer_turns, race, ratio
 
 MODES = "infer", "train"
@@ -24,6 +36,7 @@ TARGETS = {
 }
 USUAL_ELEMENTS, LARGE_EVENT, GROWTH = 4096, 40960, 10
 PRODUCT_SHAPES = (4096, 256, 256), (4096, 256, 512), (4096, 128, 128)
+TOY_TRAINING = "--preset clic --data toy:clic --steps 1500 --dtype bf16"
 PEAK = "peak"
 
 
@@ -104,7 +117,9 @@ class Session:
             figures, megaflops = self.race_peers(work, dtypes), work.megaflops()
             for dtype in dtypes:
                 ours = figures[dtype]
-                _, best = min((median(ms), name) for name, ms in figures.items() if name.endswith((" fp32", f" {dtype}")))
+                _, best = min(
+                    (median(ms), name) for name, ms in figures.items() if name.endswith((" fp32", f" {dtype}"))
+                )
                 speed_up, target = ratio(figures[best], ours), self.find_target(work, dtype)
                 share = f"{ratio([megaflops / ms for ms in ours], figures[PEAK]).median:.0%}" if megaflops else ""
                 times = f"{median(ours):.1f}", best, f"{median(figures[best]):.1f}"
@@ -173,6 +188,44 @@ def report_products(s: Session) -> None:
         print_row(" x ".join(map(str, shape)), *(f"{r['ours']:.0%} ({r['onednn']:.0%})" for r in reports))
 
 
+def report_types(s: Session) -> None:
+    print_heading("Time in one type over that in another", "Work", "bf16 over int8", "With AVX2 alone, bf16 over fp32")
+    for work in s.cases():
+        command = [*s.command(work), *s.timing(work)]
+        turns = [command_turn(d, ["env", "PTK_CPU_ISA=avx2", *command, "--dtype", d]) for d in ("fp32", "bf16")]
+        turns = turns if s.device["kernels"].startswith("avx") else []
+        if work.mode == "infer":
+            turns += [s.turn("fastest bf16", work, "--dtype", "bf16"), s.turn("int8", work, "--int8")]
+        figures = race(turns, s.args.rounds)
+        pairs = ("fastest bf16", "int8"), ("bf16", "fp32")
+        print_row(work, *(f"{ratio(figures[a], figures[b]):.2f}" if a in figures else "" for a, b in pairs))
+
+
+def read_classes(path: Path) -> dict[tuple[str, str], str]:
+    with path.open() as file:
+        return {(row["event"], row["element"]): row["cls_id"] for row in csv.DictReader(file)}
+
+
+def report_agreement(s: Session) -> None:
+    def partikern(*words: object) -> list[object]:
+        return [s.args.program, *words, "--device", "cpu", "--threads", s.args.threads, "--json"]
+
+    types = {"fp32": ["--dtype", "fp32"], "bf16": ["--dtype", "bf16"], "int8": ["--int8", "toy:clic"]}
+    columns = "Type", "Elements of another class than in fp32", "Median jet response", "Its interquartile range"
+    with tempfile.TemporaryDirectory() as scratch:
+        model = s.args.toy_model or Path(scratch, "run")
+        if not s.args.toy_model:
+            run(partikern("train", "mlpf", *TOY_TRAINING.split(), "--out", model))
+        print_heading("`clic` on 1,000 held-out toy events", *columns)
+        for name, options in types.items():
+            work = ["--model", model, "--data", "toy:clic", "--split", "test", "--events", 1000, *options]
+            elements = ask(partikern("infer", *work, "--out", Path(scratch, f"{name}.csv")))["elements"]
+            classes = [read_classes(Path(scratch, f"{each}.csv")) for each in ("fp32", name)]
+            changed = {element for element, _ in classes[0].items() ^ classes[1].items()}
+            jets = ask(partikern("evaluate", *work, "--out", Path(scratch, name)))["jet_pt_response"]["target_to_pred"]
+            print_row(name, f"{len(changed) / elements:.3%}", f"{jets['med']:.4f}", f"{jets['iqr']:.4f}")
+
+
 SECTIONS: dict[str, Callable[[Session], None]] = {
     "speed": report_speed,
     "products": report_products,
@@ -181,6 +234,8 @@ SECTIONS: dict[str, Callable[[Session], None]] = {
     "threads": report_threads,
     "memory": report_memory,
     "large": report_large,
+    "types": report_types,
+    "agreement": report_agreement,
 }
 
 
@@ -196,7 +251,11 @@ def parse_arguments() -> argparse.Namespace:
     add_program_option(parser)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="these tables")
     parser.add_argument(
-        "--case", type=parse_case, action="append", metavar="PRESET:MODE", help=f"by default those of {', '.join(FLOPS)}"
+        "--case",
+        type=parse_case,
+        action="append",
+        metavar="PRESET:MODE",
+        help=f"by default those of {', '.join(FLOPS)}",
     )
     parser.add_argument("--dtype", nargs="+", choices=["fp32", "bf16"], default=["fp32", "bf16"], help="for speed")
     parser.add_argument("--threads", type=positive, default=2)
@@ -205,6 +264,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--repeats", type=positive, default=3, help="timed runs in a turn")
     parser.add_argument("--skip-compiled", action="store_true", help="leave out torch.compile, which is slow to start")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups")
+    parser.add_argument("--toy-model", type=Path, metavar="RUN", help=f"for agreement; by default from {TOY_TRAINING}")
     parser.add_argument("--verbose", action="store_true", help="show every contender's rounds")
     return parser.parse_args()
 

@@ -70,7 +70,9 @@ def peer_turns(options: Sequence[object], dtypes: Sequence[str]) -> Iterator[lis
     CACHE.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         peers = {
-            dtype: stack.enter_context(Conversation([*PEER, "serve", *options, "--dtype", dtype], CACHE / f"{dtype}.log"))
+            dtype: stack.enter_context(
+                Conversation([*PEER, "serve", *options, "--dtype", dtype], CACHE / f"{dtype}.log")
+            )
             for dtype in dtypes
         }
         for dtype, peer in peers.items():

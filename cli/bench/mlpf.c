@@ -19,7 +19,7 @@ typedef struct request {
     int64_t events, elements, width, warmup, repeats;
     double min_fill;
     int scaling;
-    bool profile, tune;
+    bool profile, tune, int8;
 } request;
 
 static bool is_training(const char *mode)
@@ -35,6 +35,8 @@ static ptk_status check_request(const request *asked, int ranks)
             return ptk_fail(PTK_ERR_ARGUMENT, "--mode is '%s', expected infer or train", *mode);
         trains |= is_training(*mode);
     }
+    if (asked->int8 && (trains || ranks > 1))
+        return ptk_fail(PTK_ERR_ARGUMENT, "--int8 needs --mode infer, and one task");
     if (asked->width % HEAD_SIZE)
         return ptk_fail(PTK_ERR_ARGUMENT, "--width is %" PRId64 ", expected a multiple of %d", asked->width, HEAD_SIZE);
     if (asked->profile && ranks > 1)
@@ -72,6 +74,8 @@ static ptk_status configure(const context *c, const request *asked, mlpf_task *t
     const ptk_mlpf_preset *preset;
     PTK_TRY(ptk_mlpf_find_preset(asked->preset, &preset));
     PTK_TRY(configure_for_benchmark(preset, c->settings, &task->config));
+    task->is_int8 = asked->int8;
+    task->config.dtype = asked->int8 ? PTK_BF16 : task->config.dtype;
     if (asked->width) {
         task->config.embedding_dim = task->config.width = asked->width;
         task->config.num_heads = asked->width / HEAD_SIZE;
@@ -162,6 +166,7 @@ ptk_status bench_mlpf(context *c)
         {"--width", "W", "the model's width, a multiple of 16", .integer = &asked.width, .min = 16, .max = 1 << 16},
         {"--warmup", "N", "untimed runs; 2 by default", .integer = &asked.warmup, .max = 1e6},
         {"--repeats", "N", "timed runs; 7 by default", .integer = &asked.repeats, .min = 1, .max = 1e6},
+        {"--int8", NULL, "infer as `infer --int8` does, whatever --dtype says", .flag = &asked.int8},
         {"--profile", NULL, "also show the time of each operator", .flag = &asked.profile},
         {"--scaling", "S", "on several ranks: strong (they share the batch), weak (each has one) or both (the default)",
          .choice = &asked.scaling, .choices = scaling_names},

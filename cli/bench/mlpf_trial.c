@@ -140,8 +140,8 @@ ptk_status print_trial(const context *c, const mlpf_trial *trial, const mlpf_fig
     const ptk_device_info *device = ptk_device_describe(c->device);
     json_t *line = json_pack("{s:s, s:s, s:s, s:i, s:s, s:b, s:s, s:s}", "preset", trial->preset, "device",
                              device->backend, "kernels", device->kernels, "threads", device->threads, "dtype",
-                             ptk_mlpf_dtype_names[task->config.dtype], "compile", false, "allocator", "arena", "mode",
-                             task->is_training ? "train" : "infer");
+                             task->is_int8 ? "int8" : ptk_mlpf_dtype_names[task->config.dtype], "compile", false,
+                             "allocator", "arena", "mode", task->is_training ? "train" : "infer");
     json_object_set_new(line, "device_name", json_string(device->name));
     json_object_set_new(line, "median_ms", rounded(figures->median_ms));
     json_object_set_new(line, "min_ms", rounded(figures->min_ms));

@@ -1,6 +1,7 @@
 #include "cli/bench/mlpf_work.h"
 
 #include "mlpf/cost.h"
+#include "mlpf/quantise.h"
 #include "mlpf/training.h"
 
 ptk_status configure_for_benchmark(const ptk_mlpf_preset *preset, json_t *settings, ptk_mlpf_config *out)
@@ -47,11 +48,24 @@ static ptk_status deal_batch(mlpf_work *work)
     return ptk_feeder_next(work->feeder, &work->input);
 }
 
+/* On the first event, which is the longest. */
+static ptk_status quantise(mlpf_work *work)
+{
+    ptk_mlpf_batch batch = {0};
+    ptk_status status = ptk_mlpf_add_synthetic(&batch, &work->task.config, &work->task.source, 0);
+    if (status == PTK_OK)
+        status = ptk_mlpf_quantise(&work->model, &batch);
+    ptk_mlpf_batch_release(&batch);
+    return status;
+}
+
 ptk_status start_work(mlpf_work *work, const mlpf_task *task, ptk_device *device, ptk_comm *comm)
 {
     *work = (mlpf_work){.task = *task, .crew = ptk_crew_of(comm)};
     PTK_TRY(ptk_mlpf_model_create(&task->config, device, &work->model));
     PTK_TRY(ptk_parameters_initialise(&work->model->parameters, work->model->queue, 0));
+    if (task->is_int8)
+        PTK_TRY(quantise(work));
     work->trainable = ptk_mlpf_as_trainable(work->model);
     PTK_TRY(deal_batch(work));
     if (!task->is_training)

@@ -10,7 +10,7 @@ typedef struct mlpf_task {
     ptk_mlpf_config config;
     ptk_mlpf_synthetic source;
     ptk_recipe recipe; /* its batch is that of all ranks */
-    bool is_training;
+    bool is_training, is_int8;
 } mlpf_task;
 
 typedef struct mlpf_work {

@@ -30,13 +30,14 @@ typedef struct ptk_device_info {
     const char *kernels;         /* which set runs, such as avx2 */
     char driver[64], bus_id[16]; /* empty where they are not known */
     int threads;
-    uint64_t memory_bytes;      /* 0 if the device does not tell */
-    char advice[320];           /* empty, or why the user may want another device or build */
-    bool is_accelerator;        /* it runs beside the host, and has memory of its own */
-    bool is_on_host;            /* its kernels run on the host's cores, as an accelerator's may too */
-    bool is_tuned;              /* these kernels have been profiled and tuned on such hardware */
-    bool is_known_to_networks;  /* UCX can tell its addresses from the host's */
-    bool lacks_bf16;            /* as on Volta */
+    uint64_t memory_bytes;     /* 0 if the device does not tell */
+    char advice[320];          /* empty, or why the user may want another device or build */
+    bool is_accelerator;       /* it runs beside the host, and has memory of its own */
+    bool is_on_host;           /* its kernels run on the host's cores, as an accelerator's may too */
+    bool is_tuned;             /* these kernels have been profiled and tuned on such hardware */
+    bool is_known_to_networks; /* UCX can tell its addresses from the host's */
+    bool lacks_bf16;           /* as on Volta */
+    bool has_int8_products;
     bool lacks_recordings;      /* although its backend has them */
     bool reads_rounded_weights; /* 16-bit products are faster if they are also given their weights in that type */
 } ptk_device_info;

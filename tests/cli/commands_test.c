@@ -103,6 +103,24 @@ static void infer_writes_the_same_particles_in_either_format_and_any_batch(void 
     json_decref(summary);
 }
 
+static void int8_is_calibrated_on_the_named_events(void **state)
+{
+    (void)state;
+    assert_succeeds("train mlpf --data toy:clic:40 --out run --steps 20 --set width=32 " SMALL_MODEL);
+    const char *infer = "infer --model run --data toy:clic:40 --device cpu";
+    assert_succeeds("%s --dtype bf16 --out bf16.csv", infer);
+    assert_outcome(RUN("%s --int8 toy:clic:30 --out a.csv", infer), 0, "int8: calibrated on 30 events of toy:clic:30");
+    assert_succeeds("%s --int8 toy:clic:30 --out b.csv --batch 3 --threads 3", infer);
+    assert_same_particles("a.csv", "b.csv", 0);
+    char *int8 = test_read_file("a.csv", NULL), *bf16 = test_read_file("bf16.csv", NULL);
+    assert_string_not_equal(int8, bf16);
+    free(int8);
+    free(bf16);
+    assert_outcome(RUN("%s --int8 toy:clic --dtype fp32 --out c.csv", infer), 2, "Leave out --dtype");
+    assert_outcome(RUN("%s --int8 toy:cms --out c.csv", infer), 2, "--int8: the model is for CLIC");
+    assert_outcome(RUN("bench mlpf --preset tiny --int8"), 2, "--mode infer");
+}
+
 static void infer_pads_as_the_run_did_unless_told_otherwise(void **state)
 {
     (void)state;
@@ -174,6 +192,7 @@ int main(void)
         WORKSPACE_TEST(train_prints_its_log_as_json_and_flags_win_over_the_file),
         WORKSPACE_TEST(progress_is_a_bar_only_on_a_terminal_that_can_draw_one),
         WORKSPACE_TEST(infer_writes_the_same_particles_in_either_format_and_any_batch),
+        WORKSPACE_TEST(int8_is_calibrated_on_the_named_events),
         WORKSPACE_TEST(infer_pads_as_the_run_did_unless_told_otherwise),
         WORKSPACE_TEST(verify_computes_from_the_inputs_alone_and_fails_with_status_1),
         WORKSPACE_TEST(bench_has_the_keys_of_the_peer),

@@ -1,12 +1,15 @@
-/* What only inference on a CPU does: chains, weights that are packed once, and momenta for particles alone. */
+/* What only inference on a CPU does: chains, weights that are packed once, momenta for particles alone, and int8. */
+#include "mlpf/quantise.h"
 #include "ops/mlpf/columns.h"
 #include "test_model.h"
 
+#include <math.h>
 #include <string.h>
 
 static const int LENGTHS[] = {290, 0, 7, 133};
 enum { ROWS = 290 + 7 + 133 };
-#define SIZES "'embedding_dim': 64, 'num_heads': 4, 'width': 72, 'num_convs': 2, 'bin_size': 32"
+#define WIDTHS "'embedding_dim': 64, 'num_heads': 4, 'width': 72"
+#define SIZES WIDTHS ", 'num_convs': 2, 'bin_size': 32"
 
 typedef struct prediction {
     float particles[ROWS][PTK_PARTICLE_COLUMNS], momenta[ROWS][PTK_MOMENTUM_COLUMNS];
@@ -103,11 +106,60 @@ static void new_weights_take_effect_and_only_particles_get_their_momenta(void **
     test_model_close(unused);
 }
 
+static void quantise(ptk_mlpf_model **model)
+{
+    ptk_mlpf_batch batch = test_batch(*model, LENGTHS, PTK_COUNT(LENGTHS), 64);
+    assert_ok(ptk_mlpf_quantise(model, &batch));
+    ptk_mlpf_batch_release(&batch);
+    (*model)->fetches_heads = true;
+}
+
+static double find_mean_error(const prediction *got, const prediction *want)
+{
+    double difference = 0, size = 0;
+    for (int row = 0; row < ROWS; row++) {
+        difference += fabsf(got->momenta[row][PTK_PT] - want->momenta[row][PTK_PT]);
+        size += fabsf(want->momenta[row][PTK_PT]);
+    }
+    return difference / size;
+}
+
+static void int8_is_near_float32_and_the_same_in_chains(void **state)
+{
+    (void)state;
+    for (int n = 0; n < TEST_NETWORKS; n++) {
+        /* With one bin, no rounding can change which elements meet. */
+        const char *settings = test_text("%s, " WIDTHS ", 'bin_size': 512, 'num_convs': 1", test_networks[n]);
+        ptk_mlpf_model *model = open_model(settings), *in_bf16 = open_model(test_text("%s, 'dtype': 'bf16'", settings));
+        const prediction exact = predict(model), rounded = predict(in_bf16);
+        quantise(&model);
+        const prediction plain = predict_plainly(model), chained = predict(model);
+        assert_memory_equal(&chained, &plain, sizeof plain);
+        /* Over a range of four standard deviations, int8 rounds a usual value about six times as much as bf16. */
+        assert_in_range(find_mean_error(&chained, &exact) / find_mean_error(&rounded, &exact), 1, 12);
+        test_model_close(model);
+        test_model_close(in_bf16);
+    }
+}
+
+static void int8_needs_elements_and_leaves_the_model_if_it_fails(void **state)
+{
+    (void)state;
+    ptk_mlpf_model *model = open_model(SIZES);
+    const prediction before = predict(model);
+    assert_fails(ptk_mlpf_quantise(&model, &(ptk_mlpf_batch){0}), PTK_ERR_INPUT, "no elements");
+    const prediction after = predict(model);
+    assert_memory_equal(&after, &before, sizeof before);
+    test_model_close(model);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chains_and_selection_change_no_bit),
         cmocka_unit_test(new_weights_take_effect_and_only_particles_get_their_momenta),
+        cmocka_unit_test(int8_is_near_float32_and_the_same_in_chains),
+        cmocka_unit_test(int8_needs_elements_and_leaves_the_model_if_it_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

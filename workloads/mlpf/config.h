@@ -49,7 +49,8 @@ typedef struct ptk_mlpf_config {
     double dropout_conv_id_mha, dropout_conv_reg_mha;
 
     /* Not part of the architecture. */
-    int dtype; /* a ptk_dtype */
+    int dtype;    /* a ptk_dtype */
+    bool is_int8; /* not a setting; see quantise.h */
     int64_t pad_to_multiple_elements;
     bool sort_data;
     double regression_loss_weights[PTK_MOMENTUM_COLUMNS]; /* in every dialect but `calib` */

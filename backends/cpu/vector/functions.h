@@ -61,8 +61,7 @@ VECTOR_INLINE vec vec_exp(vec x)
 /* For a positive, normal x, as 2 artanh s with |s| < 0.18. Infinity and NaN give NaN. */
 VECTOR_INLINE vec vec_log(vec x)
 {
-    typedef int32_t integers __attribute__((vector_size(sizeof(vec))));
-    const integers exponent = ((integers)x - (integers)vec_set(PTK_INVERSE_ROOT_2)) >> 23;
+    const vec_integers exponent = ((vec_integers)x - (vec_integers)vec_set(PTK_INVERSE_ROOT_2)) >> 23;
     const vec rest = (vec)((vec_bits)x - ((vec_bits)exponent << 23)) + 0.0f * x;
     const vec s = (rest - 1.0f) / (rest + 1.0f);
     vec series = vec_set(2.0f / 9);

@@ -26,6 +26,7 @@
     X(linear_backward_input)  \
     X(linear_backward_weight) \
     X(linear_forward)         \
+    X(linear_int8)            \
     X(norm_backward)          \
     X(norm_forward)           \
     X(probe_arithmetic)       \

@@ -1,8 +1,8 @@
 /* Rows times weights: a linear layer's forward pass, and the gradient of its input. */
 #include "backends/cpu/memo.h"
 #include "backends/cpu/vector/functions.h"
+#include "backends/cpu/vector/int8.h"
 #include "backends/cpu/vector/kernels.h"
-#include "backends/cpu/vector/product.h"
 #include "backends/cpu/vector/slabs.h"
 
 enum {
@@ -15,6 +15,7 @@ typedef struct weight_product {
     destination to;
     int64_t groups;
     int32_t precision;
+    const float *gains; /* for int8 */
     slabs slabs;
     int64_t block_cols;
     float *packed;
@@ -22,7 +23,7 @@ typedef struct weight_product {
 
 static bool needs_no_panels(const weight_product *p)
 {
-    return has_few_columns(p->weights) && p->left.type == p->precision;
+    return has_few_columns(p->weights) && p->left.type == p->precision && !p->gains;
 }
 
 static int64_t count_panels(const weight_product *p)
@@ -32,7 +33,8 @@ static int64_t count_panels(const weight_product *p)
 
 static int64_t count_panel_floats(const weight_product *p)
 {
-    return PANEL_WIDTH * packed_depth(p->weights.rows, p->precision);
+    const int64_t inputs = p->weights.rows;
+    return PANEL_WIDTH * (p->gains ? int8_depth(inputs) + INT8_EXTRA_ROWS : packed_depth(inputs, p->precision));
 }
 
 static matrix find_weights(const weight_product *p, int64_t group)
@@ -45,15 +47,18 @@ static matrix find_weights(const weight_product *p, int64_t group)
 static panel_row find_panels(const weight_product *p, int64_t group, int64_t col)
 {
     const int64_t first = group * ptk_ceil_div(p->weights.cols, PANEL_WIDTH) + col / PANEL_WIDTH;
-    return packed_panels(p->packed + first * count_panel_floats(p), packed_depth(p->weights.rows, p->precision));
+    return (panel_row){p->packed + first * count_panel_floats(p), count_panel_floats(p), PANEL_WIDTH, p->gains};
 }
 
 static void pack_panel(const weight_product *p, int64_t panel, float *packed)
 {
     const int64_t in_group = count_panels(p) / p->groups;
-    const matrix own = find_weights(p, panel / in_group);
-    pack_panels(packed + panel * count_panel_floats(p), PANEL_WIDTH,
-                block_of(own, 0, panel % in_group * PANEL_WIDTH, own.rows, PANEL_WIDTH), p->precision);
+    const matrix own =
+        block_of(find_weights(p, panel / in_group), 0, panel % in_group * PANEL_WIDTH, p->weights.rows, PANEL_WIDTH);
+    if (p->gains)
+        pack_int8_panel(packed + panel * count_panel_floats(p), own, p->gains);
+    else
+        pack_panels(packed + panel * count_panel_floats(p), PANEL_WIDTH, own, p->precision);
 }
 
 static void pack_all_weights(const void *job, float *packed)
@@ -76,14 +81,16 @@ static void pack_used_weights(const void *job, int64_t begin, int64_t end)
 /* Settled weights are packed once, and others at each launch. */
 static ptk_status provide_panels(const ptk_cpu_call *call, weight_product *p)
 {
-    enum { WEIGHT = 2 }; /* in both kernels */
     const matrix w = p->weights;
-    const ptk_memo_request request = {call->views[WEIGHT],
-                                      {w.rows, w.cols, w.col_step, p->groups, p->precision},
-                                      count_panels(p) * count_panel_floats(p),
-                                      pack_all_weights,
-                                      p};
-    PTK_TRY(ptk_recall(call->team->pool, &request, &p->packed));
+    const ptk_view source = call->views[PTK_LINEAR_WEIGHT], gains = p->gains ? call->views[PTK_LINEAR_GAINS] : source;
+    const ptk_memo_request request = {
+        source,
+        {w.rows, w.cols, w.col_step, p->groups, p->precision, p->gains ? (int64_t)gains.offset : -1},
+        count_panels(p) * count_panel_floats(p),
+        pack_all_weights,
+        p};
+    if (gains.buffer == source.buffer)
+        PTK_TRY(ptk_recall(call->team->pool, &request, &p->packed));
     if (p->packed)
         return PTK_OK;
     PTK_TRY(ptk_shared_scratch(call, request.floats, &p->packed));
@@ -102,15 +109,17 @@ static void multiply_slab(const void *job, int64_t task, float *scratch)
     destination to = destination_at(p->to, own.begin, block * p->weights.cols + col);
     to.bias = has_weights ? advance(p->to.bias, PTK_F32, own.group * p->weights.cols + col) : NULL;
     const int64_t group = has_weights ? own.group : 0;
-    if (needs_no_panels(p))
+    if (needs_no_panels(p)) {
         multiply_by_columns(left, find_weights(p, group), to, scratch);
-    else
-        multiply_by_panels(left, find_panels(p, group, col), ptk_min(p->block_cols, p->weights.cols - col), to,
-                           p->precision, scratch);
+        return;
+    }
+    panel_row panels = find_panels(p, group, col);
+    panels.gains = has_weights ? panels.gains : NULL;
+    multiply_by_panels(left, panels, ptk_min(p->block_cols, p->weights.cols - col), to, p->precision, scratch);
 }
 
 static ptk_status multiply_by_weights(const ptk_cpu_call *call, const int32_t *offsets, const ptk_linear_args *a,
-                                      matrix left, matrix weights, destination to)
+                                      matrix left, matrix weights, const float *gains, destination to)
 {
     /* Slabs do not change a sum here, so few rows may be cut finer for more threads. */
     const int64_t threads = call->team->threads;
@@ -122,6 +131,7 @@ static ptk_status multiply_by_weights(const ptk_cpu_call *call, const int32_t *o
         .to = to,
         .groups = a->groups,
         .precision = a->x_type,
+        .gains = gains,
         .slabs = {offsets, a->rows, a->by_segment, a->groups, ptk_min(MAX_SLAB_ROWS, ptk_round_up(share, STRIP_ROWS))},
         .block_cols = ptk_min(BLOCK_COLS, ptk_round_up(ptk_ceil_div(WEIGHTS_IN_CACHE, depth), PANEL_WIDTH)),
     };
@@ -154,7 +164,26 @@ VECTOR_KERNEL(linear_forward)
     const destination to = {job.y, a->y_type, a->y_cols, job.residual, job.bias, a->activation, job.slope};
     return multiply_by_weights(call, job.offsets, a,
                                row_major(job.x, a->x_type, a->rows.capacity, a->x_cols, a->x_cols),
-                               weights_of(job.weight, a), to);
+                               weights_of(job.weight, a), NULL, to);
+}
+
+VECTOR_KERNEL(linear_int8)
+{
+    struct {
+        const int32_t *offsets;
+        const void *x;
+        const float *weight, *bias;
+        const void *residual;
+        const float *gains;
+        void *y;
+        ptk_linear_args a;
+    } job;
+    PTK_BIND(job, call);
+    const ptk_linear_args *a = &job.a;
+    const destination to = {job.y, a->y_type, a->y_cols, job.residual, job.bias, a->activation, NULL};
+    return multiply_by_weights(call, job.offsets, a,
+                               row_major(job.x, a->x_type, a->rows.capacity, a->x_cols, a->x_cols),
+                               weights_of(job.weight, a), job.gains, to);
 }
 
 VECTOR_KERNEL(linear_backward_input)
@@ -170,7 +199,7 @@ VECTOR_KERNEL(linear_backward_input)
     const ptk_linear_args *a = &job.a;
     return multiply_by_weights(call, job.offsets, a,
                                row_major(job.dz, a->y_type, a->rows.capacity, a->y_cols, a->y_cols),
-                               transposed(weights_of(job.weight, a)),
+                               transposed(weights_of(job.weight, a)), NULL,
                                plain_destination(job.dx, a->x_type, a->x_cols, PTK_ACCUMULATES(*a, PTK_LINEAR_X)));
 }
 

@@ -1,4 +1,5 @@
 /* Cuts products into strips. Operands in float32 are read where they lie if they can be, and others are copied. */
+#include "backends/cpu/vector/int8.h"
 #include "backends/cpu/vector/strip.h"
 #include "backends/cpu/vector/transposed.h"
 
@@ -47,12 +48,18 @@ void multiply_by_panels(matrix left, panel_row right, int64_t cols, destination 
     const bool pairs = uses_pairs(precision);
     const bool is_readable =
         pairs ? left.type == PTK_BF16 && left.cols % 2 == 0 && left.row_step % 2 == 0 : is_float32(left, precision);
-    strip s = {.right = right, .cols = cols, .depth = packed_depth(left.cols, precision), .pairs = pairs};
+    strip s = {.right = right, .cols = cols, .depth = packed_depth(left.cols, precision), .packing = pairs};
+    if (right.gains) {
+        s.depth = int8_depth(left.cols);
+        s.packing = VECTOR_HAS_QUADS ? QUADS : SINGLES;
+    }
     for (int64_t row = 0; row < left.rows; row += s.height) {
         s.height = choose_height(left.rows - row);
         const matrix own = block_of(left, row, 0, s.height, left.cols);
         s.rows = own.rows;
-        if (is_readable && s.rows == s.height)
+        if (right.gains)
+            s.left = quantise_strip(own, s.height, right.gains, scratch + STRIP_ROWS * BLOCK_COLS);
+        else if (is_readable && s.rows == s.height)
             s.left = (tile_left){own.data, pairs ? own.row_step / 2 : own.row_step, 1};
         else
             s.left = stage_strip(own, s.height, precision, scratch + STRIP_ROWS * BLOCK_COLS);
@@ -96,7 +103,7 @@ static void multiply_upright(matrix left, matrix right, destination to, int32_t 
 {
     for (int64_t col = 0; col < right.cols; col += BLOCK_COLS) {
         const matrix block = block_of(right, 0, col, right.rows, BLOCK_COLS);
-        panel_row panels = {block.data, PANEL_WIDTH, block.row_step};
+        panel_row panels = {block.data, PANEL_WIDTH, block.row_step, NULL};
         if (!is_float32(block, precision) || block.col_step != 1 || block.cols % PANEL_WIDTH != 0) {
             pack_panels(scratch, PANEL_WIDTH, block, precision);
             panels = packed_panels(scratch, packed_depth(block.rows, precision));

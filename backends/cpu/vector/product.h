@@ -43,12 +43,13 @@ static inline destination destination_at(destination d, int64_t row, int64_t col
 typedef struct panel_row {
     const float *data;
     int64_t panel_step, depth_step;
+    const float *gains; /* of the left operand, if both are rounded to int8 */
 } panel_row;
 
 /* As pack_panels leaves them. */
 static inline panel_row packed_panels(const float *data, int64_t packed_depth)
 {
-    return (panel_row){data, packed_depth * PANEL_WIDTH, PANEL_WIDTH};
+    return (panel_row){data, packed_depth * PANEL_WIDTH, PANEL_WIDTH, NULL};
 }
 
 /* Floats of scratch for the next two, whose `left` has contiguous rows. */

@@ -1,6 +1,7 @@
 #include "backends/cpu/vector/strip.h"
 
 #include "backends/cpu/vector/functions.h"
+#include "backends/cpu/vector/int8.h"
 
 VECTOR_INLINE void finish_sums_as(const float *sums, int64_t rows, int64_t cols, destination to)
 {
@@ -72,12 +73,19 @@ VECTOR_INLINE void finish_tile(tile *t, int rows, destination to, int64_t col)
 }
 
 VECTOR_INLINE void multiply_tile(const strip *s, int rows, int vectors, const float *panel, const destination *to,
-                                 int64_t col, bool pairs)
+                                 int64_t col, int packing)
 {
+    const float *extra = panel + s->depth * PANEL_WIDTH; /* if it is of int8 */
     tile t;
     FOR_TILE (r, rows, v, vectors)
-        t.sums[r][v] = vec_zero();
-    tile_multiply(&t, rows, vectors, s->left, panel, s->right.depth_step, s->depth, pairs);
+        t.sums[r][v] = packing == QUADS ? vec_load(extra + INT8_START_ROW * PANEL_WIDTH + v * LANES) : vec_zero();
+    tile_multiply(&t, rows, vectors, s->left, panel, s->right.depth_step, s->depth, packing);
+    if (VECTOR_HAS_QUADS ? packing == QUADS : s->right.gains != NULL) {
+        FOR_TILE (r, rows, v, vectors) {
+            const vec sum = packing == QUADS ? __builtin_convertvector((vec_integers)t.sums[r][v], vec) : t.sums[r][v];
+            t.sums[r][v] = sum * vec_load(extra + INT8_SCALE_ROW * PANEL_WIDTH + v * LANES);
+        }
+    }
     if (vectors == PANEL_VECTORS) {
         finish_tile(&t, rows, *to, col);
     } else {
@@ -92,10 +100,12 @@ typedef void tile_function(const strip *s, const float *panel, const destination
 #define DEFINE_TILE(name, rows, vectors)                                                     \
     static void name(const strip *s, const float *panel, const destination *to, int64_t col) \
     {                                                                                        \
-        if (VECTOR_HAS_PAIRS && s->pairs)                                                    \
-            multiply_tile(s, rows, vectors, panel, to, col, true);                           \
+        if (VECTOR_HAS_QUADS && s->packing == QUADS)                                         \
+            multiply_tile(s, rows, vectors, panel, to, col, QUADS);                          \
+        else if (VECTOR_HAS_PAIRS && s->packing == PAIRS)                                    \
+            multiply_tile(s, rows, vectors, panel, to, col, PAIRS);                          \
         else                                                                                 \
-            multiply_tile(s, rows, vectors, panel, to, col, false);                          \
+            multiply_tile(s, rows, vectors, panel, to, col, SINGLES);                        \
     }
 DEFINE_TILE(multiply_whole, STRIP_ROWS, PANEL_VECTORS)
 DEFINE_TILE(multiply_half, STRIP_ROWS, PANEL_VECTORS / 2)

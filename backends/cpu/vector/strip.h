@@ -14,13 +14,12 @@ static inline int64_t choose_height(int64_t rows_left)
     return rows_left <= SHORT_STRIP_ROWS || rows_left == 2 * SHORT_STRIP_ROWS ? SHORT_STRIP_ROWS : STRIP_ROWS;
 }
 
-/* The operands are float32, or with `pairs` words of two bf16 values. */
 typedef struct strip {
     tile_left left;
     int64_t height; /* how many rows of it are read: one of the two */
     panel_row right;
     int64_t rows, cols, depth;
-    bool pairs;
+    int packing;
 } strip;
 
 /* `sums` is scratch for [STRIP_ROWS][BLOCK_COLS]. It fetches once for each panel. */

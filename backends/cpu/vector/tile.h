@@ -16,10 +16,13 @@ typedef struct tile_left {
     int64_t row_step, depth_step;
 } tile_left;
 
-/* t += left * right, where row k of `right` starts at right + k * right_step. With `pairs`, each float of both holds
- * two bf16 values of successive depths. */
+/* What each float of an operand holds: itself, two bf16 values of successive depths, or four bytes. A bool that says
+ * whether there are pairs will do. */
+enum { SINGLES, PAIRS, QUADS };
+
+/* t += left * right, where row k of `right` starts at right + k * right_step. */
 VECTOR_INLINE void tile_multiply(tile *t, int rows, int vectors, tile_left left, const float *right, int64_t right_step,
-                                 int64_t depth, bool pairs)
+                                 int64_t depth, int packing)
 {
 #pragma GCC unroll 4
     for (int64_t k = 0; k < depth; k++) {
@@ -37,8 +40,11 @@ VECTOR_INLINE void tile_multiply(tile *t, int rows, int vectors, tile_left left,
             const vec down = vec_set(unit);
             PTK_UNROLL
             for (int v = 0; v < vectors; v++)
-                t->sums[r][v] = // NOLINTNEXTLINE(bugprone-branch-clone): the two are one where there are no pairs
-                    pairs ? vec_dot_pairs(down, across[v], t->sums[r][v]) : vec_fma(down, across[v], t->sums[r][v]);
+                /* NOLINTBEGIN(bugprone-branch-clone): they are one where there are no such instructions */
+                t->sums[r][v] = packing == QUADS   ? vec_dot_quads(down, across[v], t->sums[r][v])
+                                : packing == PAIRS ? vec_dot_pairs(down, across[v], t->sums[r][v])
+                                                   : vec_fma(down, across[v], t->sums[r][v]);
+            /* NOLINTEND(bugprone-branch-clone) */
         }
     }
 }

@@ -81,7 +81,7 @@ static void multiply_column(const column *c, matrix right, int32_t precision, lo
     strip s = {.right = packed_panels(c->panel, c->depth),
                .cols = right.cols,
                .depth = c->depth,
-               .pairs = uses_pairs(precision)};
+               .packing = uses_pairs(precision)};
     for (int64_t row = whole; row < c->rows; row += s.height) {
         s.height = row < c->rows - short_rows ? STRIP_ROWS : choose_height(c->rows - row);
         s.rows = ptk_min(s.height, c->rows - row);

@@ -17,7 +17,12 @@
  *
  *   vec_dot_pairs                         adds the products of the two bf16 values in each lane
  *   vec_flush_to_bf16, vec_flush_to_pair  as vec_to_bf16 and vec_pair, but subnormal numbers become 0. A file that
- *                                         defines VECTOR_KEEPS_SUBNORMALS goes without. */
+ *                                         defines VECTOR_KEEPS_SUBNORMALS goes without.
+ *
+ * and, if it defines VECTOR_HAS_QUADS:
+ *
+ *   vec_to_quads                          rounds four vectors to signed bytes, in an order of its own
+ *   vec_dot_quads                         adds the products of four unsigned and four signed bytes to an int32 */
 #pragma once
 
 #include "base/arithmetic.h"
@@ -59,12 +64,18 @@
 #define vec_dot_pairs vec_fma
 #endif
 
+#ifndef VECTOR_HAS_QUADS
+#define VECTOR_HAS_QUADS 0
+#define vec_dot_quads vec_fma
+#endif
+
 /* Each instruction set's copy of a function has a name of its own. */
 #define VECTOR_JOIN(isa, name) ptk_##isa##_##name
 #define VECTOR_EXPAND(isa, name) VECTOR_JOIN(isa, name)
 #define VECTOR_SYMBOL(name) VECTOR_EXPAND(PTK_ISA, name)
 
 typedef uint32_t vec_bits __attribute__((vector_size(sizeof(vec))));
+typedef int32_t vec_integers __attribute__((vector_size(sizeof(vec))));
 
 VECTOR_INLINE vec vec_zero(void)
 {

@@ -6,11 +6,12 @@
 
 #define PTK_LINEAR_KERNELS(X)                      \
     X(linear_forward, 8, ptk_linear_args)          \
+    X(linear_int8, 7, ptk_linear_args)             \
     X(activation_backward, 4, ptk_activation_args) \
     X(linear_backward_input, 5, ptk_linear_args)   \
     X(linear_backward_weight, 5, ptk_linear_args)
 
-enum { PTK_LINEAR_X = 1, PTK_LINEAR_WEIGHT, PTK_LINEAR_BIAS, PTK_LINEAR_RESIDUAL };
+enum { PTK_LINEAR_X = 1, PTK_LINEAR_WEIGHT, PTK_LINEAR_BIAS, PTK_LINEAR_RESIDUAL, PTK_LINEAR_GAINS };
 
 typedef struct ptk_linear_args {
     ptk_rows rows;
@@ -107,4 +108,47 @@ PTK_KERNEL(linear_backward_weight, i, PTK_IN(int32_t, offsets), PTK_IN(void, x),
         sum += ptk_round_to(a.x_type, ptk_load(dz, a.y_type, row * a.y_cols + block * a.outputs + output)) *
                ptk_load(x, a.x_type, row * a.x_cols + block * a.inputs + input);
     ptk_put(dweight, PTK_F32, i, sum, PTK_ACCUMULATES(a, PTK_LINEAR_WEIGHT));
+}
+
+#define PTK_INT8_TOP 127.0f
+
+/* To nearest even, and within int8. NaN gives the top. */
+PTK_FUNCTION float ptk_to_int8(float value)
+{
+    const float lowest = -PTK_INT8_TOP - 1.0f, no_fraction = 12582912.0f;
+    return ((value < PTK_INT8_TOP ? (value > lowest ? value : lowest) : PTK_INT8_TOP) + no_fraction) - no_fraction;
+}
+
+/* The largest of one output's weights over their inputs' gains. Its own weights are `step` apart. */
+PTK_FUNCTION float ptk_find_top_weight(PTK_IN(float, own), ptk_index step, PTK_IN(float, gains), ptk_index inputs)
+{
+    float top = 0.0f;
+    for (ptk_index k = 0; k < inputs; k++)
+        top = ptk_max_float(top, ptk_abs(own[k * step] / gains[k]));
+    return top;
+}
+
+PTK_FUNCTION float ptk_weight_to_int8(float weight, float gain, float top)
+{
+    return top > 0.0f ? ptk_to_int8(weight / gain / top * PTK_INT8_TOP) : 0.0f;
+}
+
+/* Item i is an entry of y. */
+PTK_KERNEL(linear_int8, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN(float, weight), PTK_IN(float, bias),
+           PTK_IN(void, residual), PTK_IN(float, gains), PTK_OUT(void, y), ptk_linear_args a)
+{
+    const ptk_index row = i / a.outputs, output = i % a.outputs, step = a.transposed ? a.outputs : 1;
+    if (row >= ptk_live_rows(offsets, a.rows))
+        return;
+    const ptk_index group = a.by_segment ? ptk_segment_of(offsets, a.rows, row) : 0;
+    float z = 0.0f;
+    if (group < a.groups) {
+        PTK_IN(float, own) = weight + group * a.inputs * a.outputs + (a.transposed ? output : output * a.inputs);
+        const float top = ptk_find_top_weight(own, step, gains, a.inputs);
+        for (ptk_index k = 0; k < a.inputs; k++)
+            z += ptk_to_int8(ptk_load(x, a.x_type, row * a.inputs + k) * gains[k]) *
+                 ptk_weight_to_int8(own[k * step], gains[k], top);
+        z = z * (top / PTK_INT8_TOP) + (bias ? bias[group * a.outputs + output] : 0.0f);
+    }
+    ptk_store(y, a.y_type, i, ptk_activate(a.activation, z) + (residual ? ptk_load(residual, a.y_type, i) : 0.0f));
 }

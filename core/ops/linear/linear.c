@@ -3,7 +3,7 @@
 #include "base/arithmetic.h"
 #include "ops/launch.h"
 
-enum { X = PTK_LINEAR_X, WEIGHT, BIAS, RESIDUAL };
+enum { X = PTK_LINEAR_X, WEIGHT, BIAS, RESIDUAL, GAINS };
 enum { Y, SLOPE };
 
 static ptk_linear_args make_args(const ptk_call *call)
@@ -97,4 +97,30 @@ const ptk_op ptk_op_linear = {
     .flops = count_flops,
     .forward = forward,
     .backward = backward,
+};
+
+static ptk_status infer_int8(ptk_call *call)
+{
+    PTK_TRY(infer(call));
+    const ptk_linear_args a = make_args(call);
+    if (a.x_type != PTK_BF16 || a.x_cols != a.inputs)
+        return ptk_fail(PTK_ERR_ARGUMENT, "x must be bf16, without blocks of columns");
+    return ptk_expect(call, GAINS, "gains", PTK_F32, a.inputs);
+}
+
+static ptk_status forward_int8(ptk_queue *queue, const ptk_call *call)
+{
+    const ptk_operand *in = call->in;
+    const ptk_linear_args a = make_args(call);
+    return ptk_launch_linear_int8(queue, a.rows.capacity * a.outputs, in[0].values, in[X].values, in[WEIGHT].values,
+                                  in[BIAS].values, in[RESIDUAL].values, in[GAINS].values, call->out[Y].values, a);
+}
+
+const ptk_op ptk_op_linear_int8 = {
+    .name = "linear_int8",
+    .attribute_size = sizeof(ptk_linear_attributes),
+    .overwritable = RESIDUAL,
+    .infer = infer_int8,
+    .flops = count_flops,
+    .forward = forward_int8,
 };

@@ -16,3 +16,8 @@ typedef struct ptk_linear_attributes {
  * In: x, weight [groups * outputs, inputs], optional bias [groups * outputs], optional residual like y.
  * Out: y; when training needs it, the activation's slope. */
 extern const ptk_op ptk_op_linear;
+
+/* The same for inference, from a bf16 x without blocks of columns, with both operands rounded to int8. Each input is
+ * first multiplied by its gain, and clipped. Its weights are divided by that, and each output's then fill the range.
+ * In: as above; positive gains [inputs]. */
+extern const ptk_op ptk_op_linear_int8;

@@ -1,6 +1,7 @@
-/* The vector kernels take strips of 6 rows, slabs of up to 96, and panels of 16 or 64 columns in blocks of up to 256.
- * The weights' gradient takes blocks of 288 x 256, packed by 24 or 48, over 128 rows at a time in slabs of 512.
- * The group kernels take blocks of 64 or 128 each way, depths of 16 or 32, and the weights' gradient by 512 rows. */
+/* The vector kernels take strips of 6 or 4 rows, slabs of up to 144, and panels of 16 or 64 columns in blocks of up to
+ * 256. The weights' gradient takes blocks of 288 x 256, in place or packed by 24 or 48, over 64 or 128 rows at a time
+ * in slabs of 1,024. The group kernels take blocks of 64 or 128 each way, depths of 16 or 32, and the weights' gradient
+ * by 512 rows. */
 #include "ops/linear/linear.h"
 #include "conformance/cases/recipe.h"
 
@@ -43,7 +44,14 @@ static const recipe RECIPES[] = {
     {"one slab of the weights' gradient", SEGMENTS(512), 5, 9, .transposed = true},
     {"several slabs and ranges", SEGMENTS(700, 459), 7, 17, PTK_ELU},
     {"several slabs in bf16", SEGMENTS(1159), 6, 17, BF16},
-    {"so many rows that slabs grow", SEGMENTS(16500), 2, 3},
+    {"so many rows that slabs grow", SEGMENTS(33000), 2, 3},
+
+    {"just past the largest slab", SEGMENTS(1025), 3, 4},
+    {"whole tiles of both heights", SEGMENTS(70), 128, 14, PTK_ELU},
+    {"whole tiles that store their slopes", SEGMENTS(14), 20, 128, PTK_ELU, .residual = true},
+    {"a weights' gradient of two short strips", SEGMENTS(66), 64, 8},
+    {"whole tiles of the weights' gradient in bf16", SEGMENTS(131), 64, 20, BF16},
+    {"few columns over a long depth in fp16", SEGMENTS(13), 70, 2, PTK_ELU, FP16, .residual = true},
 
     {"bf16 with even depths", SEGMENTS(14), 32, 70, BF16},
     {"bf16 with odd depths", SEGMENTS(13), 33, 71, BF16},
@@ -83,7 +91,7 @@ static const recipe RECIPES[] = {
     {"only segments past the groups", SEGMENTS(0, 9), 4, 5, .by_segment = true},
     {"a matrix for each segment in fp16", SEGMENTS(7, 0, 13), 6, 18, FP16, .groups = 3, .by_segment = true},
     {"one segment that is its own group", NO_OFFSETS(9), 4, 5, .by_segment = true},
-    {"segments of several slabs", SEGMENTS(513, 0, 512, 100, 520), 3, 5, .groups = 4, .by_segment = true},
+    {"segments of several slabs", SEGMENTS(1025, 0, 1024, 100, 520), 3, 5, .groups = 4, .by_segment = true},
 
     WITH_ACTIVATION("identity", PTK_IDENTITY),
     WITH_ACTIVATION("elu", PTK_ELU),
@@ -126,3 +134,25 @@ static recipe draw_recipe(ptk_random *random)
 }
 
 DEFINE_CASES(linear, recipe, RECIPES, build, draw_recipe);
+
+static const recipe INT8_RECIPES[] = {
+    {"below every tile", SEGMENTS(2, 0, 3), 3, 5},
+    {"one of everything", NO_OFFSETS(1), 1, 1, .no_bias = true},
+    {"no live rows", SEGMENTS(0, 0), 4, 6, PTK_ELU},
+    {"whole tiles and words", SEGMENTS(14), 128, 64, PTK_ELU, BF16, .residual = true},
+    {"just past them, transposed", SEGMENTS(13), 65, 97, PTK_GELU, .transposed = true},
+    {"several blocks", SEGMENTS(5), 70, 290, BF16},
+    {"segments past the groups", SEGMENTS(6, 8, 7), 20, 64, BF16, .groups = 2, .by_segment = true},
+};
+
+/* The gains are large enough that some inputs are clipped. */
+static void build_int8(op_case *c, recipe r)
+{
+    enum { GAINS = 5 };
+    r.x_type = PTK_BF16;
+    r.groups = r.by_segment ? r.groups : 0;
+    build(c, r);
+    c->in[GAINS] = (operand_spec){PTK_F32, r.inputs, 1, {.draw = draw_uniform, .centre = 10, .spread = 70}};
+}
+
+DEFINE_CASES(linear_int8, recipe, INT8_RECIPES, build_int8, draw_recipe);

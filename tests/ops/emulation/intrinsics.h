@@ -6,10 +6,12 @@
 #include <simde/x86/avx512/blend.h>
 #include <simde/x86/avx512/cmp.h>
 #include <simde/x86/avx512/dpbf16.h>
+#include <simde/x86/avx512/dpbusd.h>
 #include <simde/x86/avx512/fmadd.h>
 #include <simde/x86/avx512/loadu.h>
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
+#include <simde/x86/avx512/packs.h>
 #include <simde/x86/avx512/permutex2var.h>
 #include <simde/x86/avx512/permutexvar.h>
 #include <simde/x86/avx512/roundscale.h>
@@ -29,6 +31,7 @@
 #undef _mm512_cvtepi32_epi16
 #undef _mm512_cvtph_ps
 #undef _mm512_cvtps_ph
+#undef _mm512_cvtps_epi32
 #undef _mm512_cvtneps_pbh
 #undef _mm512_cvtne2ps_pbh
 /* NOLINTBEGIN(bugprone-reserved-identifier): these are Intel's names */
@@ -37,6 +40,7 @@
 #define _mm512_reduce_add_ps emulated_sum
 #define _mm512_cvtph_ps emulated_from_f16
 #define _mm512_cvtps_ph(v, rounding) emulated_to_f16(v)
+#define _mm512_cvtps_epi32 emulated_to_integers
 #define _mm512_cvtneps_pbh emulated_to_bf16
 #define _mm512_cvtne2ps_pbh emulated_two_to_bf16
 #define _mm512_cvtepu16_epi32(halves) \
@@ -82,6 +86,14 @@ static inline __m256i emulated_to_f16(simde__m512 v)
     const emulated_floats floats = {v};
     return _mm256_set_m128i(_mm256_cvtps_ph(floats.parts[1], _MM_FROUND_TO_NEAREST_INT),
                             _mm256_cvtps_ph(floats.parts[0], _MM_FROUND_TO_NEAREST_INT));
+}
+
+static inline simde__m512i emulated_to_integers(simde__m512 v)
+{
+    emulated_floats floats = {v};
+    for (int half = 0; half < 2; half++)
+        floats.parts[half] = (__m256)_mm256_cvtps_epi32(floats.parts[half]);
+    return (simde__m512i)floats.whole;
 }
 
 /* To nearest even. NaN turns quiet, and a subnormal number keeps only its sign. */

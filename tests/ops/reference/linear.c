@@ -3,7 +3,7 @@
 #include "conformance/reference/formulas.h"
 #include "conformance/reference/reference.h"
 
-enum { X = 1, WEIGHT, BIAS, RESIDUAL };
+enum { X = 1, WEIGHT, BIAS, RESIDUAL, GAINS };
 enum { Y, SLOPE };
 
 #define LEAKY_SLOPE 0.01
@@ -107,13 +107,42 @@ static real weigh_inputs(const layer *l, neuron n, int64_t row)
     return total(z);
 }
 
+/* Where rounding decides, the error admits both. */
+static real to_int8(real x)
+{
+    const real within = clamped(x, -128.0, 127.0);
+    return (real){rint(within.value), rint(within.value + within.error) - rint(within.value - within.error)};
+}
+
+static real scaled_weight(const layer *l, neuron n, int64_t k)
+{
+    return over(l->call->in[WEIGHT].values[n.first_weight + k * n.weight_step], at(&l->call->in[GAINS], k, 0));
+}
+
+static real weigh_inputs_in_int8(const layer *l, neuron n, int64_t row)
+{
+    real top = exact(0.0);
+    for (int64_t k = 0; k < n.inputs; k++) {
+        const real weight = scaled_weight(l, n, k);
+        top = (real){fmax(top.value, fabs(weight.value)), fmax(top.error, weight.error)};
+    }
+    const real step = over(top, exact(127.0));
+    sum z = {0};
+    for (int64_t k = 0; k < n.inputs && top.value > 0; k++)
+        add(&z, times(to_int8(times(at(l->x, row, k), at(&l->call->in[GAINS], k, 0))),
+                      to_int8(over(scaled_weight(l, n, k), step))));
+    const real product = times(total(z), step);
+    return n.inputs && l->bias->values ? plus(product, at(l->bias, n.bias, 0)) : product;
+}
+
 static void forward(const reference_call *call)
 {
     const layer l = open_layer(call);
     const tensor *residual = &call->in[RESIDUAL];
     FOR_ROWS (call, segment, row) {
         for (int64_t col = 0; col < l.y_cols; col++) {
-            const real z = weigh_inputs(&l, find_neuron(&l, segment, col), row);
+            const real z =
+                (call->in[GAINS].values ? weigh_inputs_in_int8 : weigh_inputs)(&l, find_neuron(&l, segment, col), row);
             const real y = activate(l.attributes->activation, z);
             put(&call->out[Y], row, col, residual->values ? plus(y, at(residual, row, col)) : y);
             if (call->out[SLOPE].values)
@@ -154,3 +183,4 @@ static void backward(const reference_call *call)
 }
 
 const reference reference_linear = {forward, backward};
+const reference reference_linear_int8 = {.forward = forward};

@@ -100,7 +100,7 @@ static ptk_tensor *mix_channels(scope s, const char *name, ptk_tensor *x, const 
     ptk_tensor *weight = ptk_weight(s, name, ptk_matrix(PTK_F32, dim, dim), is_v3(s) ? normal : ptk_xavier(dim, dim));
     ptk_tensor *bias = bias_name ? ptk_weight(s, bias_name, ptk_vector_shape(dim), is_v3(s) ? normal : zero) : NULL;
     const ptk_linear_attributes attributes = {.transposed = is_v3(s), .type = s.type};
-    return PTK_APPLY(s.graph, ptk_op_linear, &attributes, x->offsets, x, weight, bias);
+    return ptk_linear(s, attributes, x, weight, bias, NULL);
 }
 
 static ptk_tensor *convolve(scope s, ptk_tensor *x, ptk_tensor *adjacency)

@@ -1,5 +1,6 @@
 #include "mlpf/network/layers.h"
 
+#include "base/arithmetic.h"
 #include "base/random.h"
 #include "ops/attention/attention.h"
 #include "ops/concat/concat.h"
@@ -7,6 +8,7 @@
 #include "ops/norm/norm.h"
 #include "ops/permute/permute.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -78,6 +80,26 @@ ptk_activation ptk_configured_activation(scope s)
     return PTK_ELU + s.config->activation;
 }
 
+/* Narrow results are the heads' own, and take little time. */
+static bool suits_int8(scope s, const ptk_linear_attributes *attributes, const ptk_tensor *x, const ptk_tensor *weight)
+{
+    enum { LEAST_OUTPUTS = 32 };
+    const int64_t weights = ptk_shape_count(&weight->shape) / ptk_max(1, attributes->groups);
+    return s.config->is_int8 && x->shape.type == PTK_BF16 && x->offsets && weight->role == PTK_TENSOR_PARAMETER &&
+           weights >= LEAST_OUTPUTS * ptk_shape_cols(&x->shape);
+}
+
+ptk_tensor *ptk_linear(scope s, ptk_linear_attributes attributes, ptk_tensor *x, ptk_tensor *weight, ptk_tensor *bias,
+                       ptk_tensor *residual)
+{
+    if (!suits_int8(s, &attributes, x, weight))
+        return PTK_APPLY(s.graph, ptk_op_linear, &attributes, x->offsets, x, weight, bias, residual);
+    ptk_parameter gains = {.shape = ptk_vector_shape(ptk_shape_cols(&x->shape)), .frozen = true};
+    snprintf(gains.name, sizeof gains.name, "gains/%d/%" PRId64, weight->parameter, weight->skip);
+    return PTK_APPLY(s.graph, ptk_op_linear_int8, &attributes, x->offsets, x, weight, bias, residual,
+                     ptk_graph_parameter(s.graph, &gains));
+}
+
 ptk_tensor *ptk_dense(scope s, ptk_tensor *x, int64_t outputs, dense_options options)
 {
     const int64_t inputs = ptk_shape_cols(&x->shape);
@@ -91,7 +113,7 @@ ptk_tensor *ptk_dense(scope s, ptk_tensor *x, int64_t outputs, dense_options opt
         .activation = options.activation,
         .type = options.in_fp32 ? PTK_F32 : type,
     };
-    return PTK_APPLY(s.graph, ptk_op_linear, &attributes, x->offsets, x, weight, bias, options.residual);
+    return ptk_linear(s, attributes, x, weight, bias, options.residual);
 }
 
 ptk_tensor *ptk_layer_norm(scope s, ptk_tensor *x, float epsilon)
@@ -114,8 +136,7 @@ ptk_tensor *ptk_rms_norm(scope s, ptk_tensor *x, int64_t heads)
 
 ptk_tensor *ptk_project(scope s, ptk_tensor *x, ptk_tensor *weight, ptk_tensor *bias)
 {
-    const ptk_linear_attributes attributes = {.type = s.type};
-    return PTK_APPLY(s.graph, ptk_op_linear, &attributes, x->offsets, x, weight, bias);
+    return ptk_linear(s, (ptk_linear_attributes){.type = s.type}, x, weight, bias, NULL);
 }
 
 bool ptk_drops(scope s)
@@ -177,7 +198,7 @@ ptk_tensor *ptk_pick_by_type(scope s, ptk_tensor *sorted, int64_t outputs, ptk_d
     ptk_tensor *weight = ptk_weight(s, "4.weight", ptk_matrix(PTK_F32, types * outputs, width), uniform);
     ptk_tensor *bias = ptk_weight(s, "4.bias", ptk_vector_shape(types * outputs), uniform);
     const ptk_linear_attributes attributes = {.groups = types, .by_segment = true, .type = type};
-    return unsort(s, PTK_APPLY(s.graph, ptk_op_linear, &attributes, hidden->offsets, hidden, weight, bias));
+    return unsort(s, ptk_linear(s, attributes, hidden, weight, bias, NULL));
 }
 
 ptk_tensor *ptk_mlp_by_type(scope s, ptk_tensor *sorted, int64_t outputs, dense_options last)

@@ -34,6 +34,10 @@ ptk_initialiser ptk_dense_initialiser(int64_t inputs);
 ptk_initialiser ptk_xavier(int64_t inputs, int64_t outputs);
 ptk_activation ptk_configured_activation(scope s);
 
+/* On x's own rows, and in int8 if the model and the layer suit that. */
+ptk_tensor *ptk_linear(scope s, ptk_linear_attributes attributes, ptk_tensor *x, ptk_tensor *weight, ptk_tensor *bias,
+                       ptk_tensor *residual);
+
 typedef struct dense_options {
     ptk_activation activation;
     ptk_tensor *residual;
