@@ -39,6 +39,7 @@ static ptk_status quantise(const context *c, const reconstruction_request *asked
     PTK_TRY(ptk_dataset_open_with(asked->int8, NULL, asked->data_options, &data));
     const ptk_status status = ptk_mlpf_quantise_on_data(&own->model, data, &events);
     own->int8_fingerprint = data->fingerprint;
+    snprintf(own->provenance.int8, sizeof own->provenance.int8, "%s", data->name);
     ptk_dataset_close(data);
     if (status != PTK_OK || !is_first_rank(c))
         return status;

@@ -65,7 +65,7 @@ static ptk_status time_repeats(const stopwatch *watch, const mlpf_trial *trial)
         PTK_TRY(time_repeat(watch, false, 0));
     const float skipped_before = count_skipped_steps(watch->work);
     if (watch->work)
-        watch->work->model->profile = trial->profile;
+        PTK_TRY(start_profile(watch->work, trial->profile));
     for (int64_t repeat = 0; repeat < trial->repeats; repeat++)
         PTK_TRY(time_repeat(watch, trial->times_exchange, repeat));
     if (watch->job->rank == 0 && count_skipped_steps(watch->work) > skipped_before)

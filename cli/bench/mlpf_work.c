@@ -101,6 +101,15 @@ ptk_status run_step(mlpf_work *work)
     return ptk_stepper_settle(&work->stepper, step, &loss, &work->scaler);
 }
 
+ptk_status start_profile(mlpf_work *work, ptk_profile *profile)
+{
+    ptk_profile untimed = {0};
+    work->model->profile = &untimed;
+    const ptk_status status = profile && !work->task.is_training ? infer(work) : PTK_OK;
+    work->model->profile = profile;
+    return status;
+}
+
 ptk_status run_step_without_exchange(mlpf_work *work)
 {
     ptk_exchange *exchange = work->stepper.exchange;

@@ -38,7 +38,9 @@ void release_work(mlpf_work *work);
 
 /* Inference or a step of training, from the batch on the host. */
 ptk_status run_step(mlpf_work *work);
-/* The same step, but no gradient or weight leaves its rank. The replicas drift apart, which costs no time. */
+/* Later steps are timed by operator, which inference needs another plan for. This runs that once. NULL does nothing. */
+ptk_status start_profile(mlpf_work *work, ptk_profile *profile);
+/* A step in which no gradient or weight leaves its rank. The replicas drift apart, which costs no time. */
 ptk_status run_step_without_exchange(mlpf_work *work);
 /* Only what that one has left out, after it. */
 ptk_status run_exchange(mlpf_work *work);

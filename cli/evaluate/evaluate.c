@@ -41,6 +41,8 @@ static ptk_status check_request(const request *asked)
     if (asked->models.count == 0 && (work->data || work->split || work->events != INT64_MAX))
         return ptk_fail(PTK_ERR_ARGUMENT,
                         "--data, --split and --events choose events for a --model, and none is given");
+    if (asked->models.count == 0 && work->int8)
+        return ptk_fail(PTK_ERR_ARGUMENT, "--int8 is for a --model, and none is given");
     if (sources > MAX_SOURCES)
         return ptk_fail(PTK_ERR_ARGUMENT, "a report overlays at most %d models and predictions, not %d", MAX_SOURCES,
                         sources);

@@ -49,7 +49,8 @@ static json_t *list_sources(const json_t *results)
         char note[NAME_SIZE];
         note_events(own, note);
         ptk_json_append(&rows,
-                        json_pack("[s, s, o, o]", text_in(own, "label"), text_in(own, "source"),
+                        json_pack("[s, s+, o, o]", text_in(own, "label"), text_in(own, "source"),
+                                  json_object_get(own, "int8") ? ", in int8" : "",
                                   isnan(step) ? json_string("-") : json_sprintf("%.0f", step), ptk_json_name(note)));
     }
     return rows;

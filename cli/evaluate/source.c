@@ -85,6 +85,8 @@ static ptk_status describe(const judge *j, json_t **result)
                         *provenance->step ? json_integer(strtoll(provenance->step, NULL, 10)) : json_null(), "dataset",
                         describe_known(provenance->dataset), "has_other_datasets", is_pooled, "split",
                         describe_known(provenance->split), "is_toy", ptk_is_toy_name(provenance->dataset));
+    if (*provenance->int8)
+        ptk_json_put(result, "int8", ptk_json_name(provenance->int8));
     if (json_object_update_new(*result, ptk_describe_tally(j->tally)) == 0)
         return PTK_OK;
     json_decref(*result);

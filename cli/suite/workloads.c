@@ -62,8 +62,9 @@ static ptk_status profile_optimiser(const ptk_optimiser *optimiser, ptk_profile 
 static ptk_status profile_step(mlpf_work *work, json_t **row)
 {
     ptk_profile profile = {0};
-    work->model->profile = &profile;
-    ptk_status status = run_step(work);
+    ptk_status status = start_profile(work, &profile);
+    if (status == PTK_OK)
+        status = run_step(work);
     work->model->profile = NULL;
     if (status == PTK_OK && work->task.is_training)
         status = profile_optimiser(&work->stepper.optimiser, &profile);

@@ -62,7 +62,8 @@ static void move_to_windows(ptk_layout *layout, const ptk_chain *chain, int64_t 
             ptk_block *block = &layout->blocks[number];
             if (number == PTK_NO_BLOCK || block->first < chain->begin || block->last >= chain->end)
                 continue;
-            const size_t bytes = (size_t)window_rows * count_row_bytes(&step->call.out[o], &step->call);
+            const size_t bytes = (size_t)ptk_min(window_rows, ptk_call_rows(&step->call).capacity) *
+                                 count_row_bytes(&step->call.out[o], &step->call);
             layout->window_blocks[number] = (ptk_block){bytes, block->first, block->last, 0};
             block->bytes = 0;
         }

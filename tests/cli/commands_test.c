@@ -118,6 +118,9 @@ static void int8_is_calibrated_on_the_named_events(void **state)
     free(bf16);
     assert_outcome(RUN("%s --int8 toy:clic --dtype fp32 --out c.csv", infer), 2, "Leave out --dtype");
     assert_outcome(RUN("%s --int8 toy:cms --out c.csv", infer), 2, "--int8: the model is for CLIC");
+    assert_succeeds("%s --int8 toy:clic:30 --out a.parquet", infer);
+    assert_contains(RUN("evaluate --predictions a.parquet --out a --json").out, "\"int8\": \"toy:clic");
+    assert_outcome(RUN("evaluate --predictions a.parquet --out b --int8 toy:clic"), 2, "--int8 is for a --model");
     assert_outcome(RUN("bench mlpf --preset tiny --int8"), 2, "--mode infer");
 }
 

@@ -1,6 +1,7 @@
 /* Chained plans against plain ones, on random graphs that mix what may share a chain with what may not. */
 #include "backends/cpu/backend.h"
 #include "base/random.h"
+#include "graph/layout.h"
 #include "graph/plan.h"
 #include "ops/bins/bins.h"
 #include "ops/gate/gate.h"
@@ -169,11 +170,36 @@ static void what_stays_within_a_chain_takes_no_room_and_cannot_be_timed(void **s
     test_queue_close(queue);
 }
 
+enum { HUGE_BIN = 65536 };
+
+static ptk_tensor *add_huge_bin(network *n)
+{
+    ptk_tensor *x = n->tensors[n->count - 1];
+    ptk_tensor *links = PTK_APPLY(&n->graph, ptk_op_bin_adjacency, &(ptk_bin_attributes){HUGE_BIN}, x->offsets, x);
+    return PTK_APPLY(&n->graph, ptk_op_bin_product, &(ptk_bin_product_attributes){1}, x->offsets, x, links);
+}
+
+static void a_window_has_no_more_rows_than_the_graph(void **state)
+{
+    (void)state;
+    ptk_queue *queue = test_queue_open(&ptk_backend_cpu);
+    network n;
+    ptk_layout layout;
+    build(&n, queue, 0, add_huge_bin);
+    n.graph.may_chain = true;
+    assert_ok(ptk_layout_build(&layout, &n.graph, NULL, ptk_queue_device(queue)));
+    assert_int_equal(layout.window_bytes / sizeof(float[ROWS][HUGE_BIN]), 1);
+    ptk_layout_release(&layout);
+    release(&n);
+    test_queue_close(queue);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chains_change_no_bit),
         cmocka_unit_test(what_stays_within_a_chain_takes_no_room_and_cannot_be_timed),
+        cmocka_unit_test(a_window_has_no_more_rows_than_the_graph),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

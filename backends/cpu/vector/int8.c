@@ -45,29 +45,34 @@ void pack_int8_panel(float *panel, matrix weights, const float *gains)
         pack_column(panel + col, block_of(weights, 0, col, weights.rows, 1), gains);
 }
 
-VECTOR_INLINE void quantise_columns(matrix m, int64_t height, int64_t first, int64_t count, const float *gains,
-                                    float *to)
+/* `flaw` stays 0 while all values are finite. */
+VECTOR_INLINE vec quantise_columns(const void *row, int64_t first, int64_t count, const float *gains, vec *flaw)
 {
-    vec factors[INT8_STEP], values[INT8_STEP];
+    vec values[INT8_STEP], total = vec_zero();
     PTK_UNROLL
-    for (int v = 0; v < INT8_STEP; v++)
-        factors[v] = vec_read(gains, PTK_F32, first + v * LANES, count - v * LANES);
-    for (int64_t r = 0; r < height; r++, to += int8_depth(m.cols)) {
-        const int64_t at = ptk_min(r, m.rows - 1) * m.row_step + first;
-        PTK_UNROLL
-        for (int v = 0; v < INT8_STEP; v++)
-            values[v] = vec_read(m.data, PTK_BF16, at + v * LANES, count - v * LANES) * factors[v];
-        vec_store(to, (vec)((vec_bits)to_words(values) ^ (LEFT_OFFSET * 0x01010101u)));
+    for (int v = 0; v < INT8_STEP; v++) {
+        const int64_t at = first + v * LANES, left = count - v * LANES;
+        values[v] = vec_read(row, PTK_BF16, at, left) * vec_read(gains, PTK_F32, at, left);
+        total = v == 0 ? values[v] : total + values[v];
     }
+    *flaw += total - total; /* NOLINT(misc-redundant-expression) */
+    return (vec)((vec_bits)to_words(values) ^ (LEFT_OFFSET * 0x01010101u));
 }
 
 tile_left quantise_strip(matrix m, int64_t height, const float *gains, float *staged)
 {
     enum { WHOLE = INT8_STEP * LANES };
-    int64_t first = 0;
-    for (; first + WHOLE <= m.cols; first += WHOLE)
-        quantise_columns(m, height, first, WHOLE, gains, staged + first / INT8_STEP);
-    if (first < m.cols)
-        quantise_columns(m, height, first, m.cols - first, gains, staged + first / INT8_STEP);
-    return (tile_left){staged, int8_depth(m.cols), 1};
+    const int64_t depth = int8_depth(m.cols), stride = depth + LANES;
+    for (int64_t r = 0; r < height; r++) {
+        const void *row = advance(m.data, PTK_BF16, ptk_min(r, m.rows - 1) * m.row_step);
+        float *to = staged + r * stride;
+        vec flaw = vec_zero();
+        int64_t first = 0;
+        for (; first + WHOLE <= m.cols; first += WHOLE)
+            vec_store(to + first / INT8_STEP, quantise_columns(row, first, WHOLE, gains, &flaw));
+        if (first < m.cols)
+            vec_store(to + first / INT8_STEP, quantise_columns(row, first, m.cols - first, gains, &flaw));
+        to[depth] = vec_sum(flaw);
+    }
+    return (tile_left){staged, stride, 1};
 }

@@ -19,6 +19,6 @@ static inline int64_t int8_depth(int64_t inputs)
 #define pack_int8_panel VECTOR_SYMBOL(pack_int8_panel)
 void pack_int8_panel(float *panel, matrix weights, const float *gains);
 
-/* Rows past those of `m` repeat its last. */
+/* Rows past those of `m` repeat its last. After its depth, each has a float that is 0, or NaN if it was not finite. */
 #define quantise_strip VECTOR_SYMBOL(quantise_strip)
 tile_left quantise_strip(matrix m, int64_t height, const float *gains, float *staged);

@@ -55,7 +55,7 @@ static inline panel_row packed_panels(const float *data, int64_t packed_depth)
 /* Floats of scratch for the next two, whose `left` has contiguous rows. */
 static inline int64_t strip_scratch(int64_t depth)
 {
-    return STRIP_ROWS * (BLOCK_COLS + ptk_round_up(depth, LANES));
+    return STRIP_ROWS * (BLOCK_COLS + ptk_round_up(depth, LANES) + LANES);
 }
 
 /* left * right, which has at most BLOCK_COLS columns. */

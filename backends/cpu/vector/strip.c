@@ -83,7 +83,8 @@ VECTOR_INLINE void multiply_tile(const strip *s, int rows, int vectors, const fl
     if (VECTOR_HAS_QUADS ? packing == QUADS : s->right.gains != NULL) {
         FOR_TILE (r, rows, v, vectors) {
             const vec sum = packing == QUADS ? __builtin_convertvector((vec_integers)t.sums[r][v], vec) : t.sums[r][v];
-            t.sums[r][v] = sum * vec_load(extra + INT8_SCALE_ROW * PANEL_WIDTH + v * LANES);
+            const float flaw = ((const float *)s->left.data)[r * s->left.row_step + s->depth];
+            t.sums[r][v] = vec_fma(sum, vec_load(extra + INT8_SCALE_ROW * PANEL_WIDTH + v * LANES), vec_set(flaw));
         }
     }
     if (vectors == PANEL_VECTORS) {

@@ -112,7 +112,7 @@ PTK_KERNEL(linear_backward_weight, i, PTK_IN(int32_t, offsets), PTK_IN(void, x),
 
 #define PTK_INT8_TOP 127.0f
 
-/* To nearest even, and within int8. NaN gives the top. */
+/* To nearest even, and within int8. */
 PTK_FUNCTION float ptk_to_int8(float value)
 {
     const float lowest = -PTK_INT8_TOP - 1.0f, no_fraction = 12582912.0f;
@@ -145,9 +145,10 @@ PTK_KERNEL(linear_int8, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN(flo
     if (group < a.groups) {
         PTK_IN(float, own) = weight + group * a.inputs * a.outputs + (a.transposed ? output : output * a.inputs);
         const float top = ptk_find_top_weight(own, step, gains, a.inputs);
-        for (ptk_index k = 0; k < a.inputs; k++)
-            z += ptk_to_int8(ptk_load(x, a.x_type, row * a.inputs + k) * gains[k]) *
-                 ptk_weight_to_int8(own[k * step], gains[k], top);
+        for (ptk_index k = 0; k < a.inputs; k++) {
+            const float value = ptk_load(x, a.x_type, row * a.inputs + k) * gains[k];
+            z += ptk_to_int8(value) * ptk_weight_to_int8(own[k * step], gains[k], top) + 0.0f * value;
+        }
         z = z * (top / PTK_INT8_TOP) + (bias ? bias[group * a.outputs + output] : 0.0f);
     }
     ptk_store(y, a.y_type, i, ptk_activate(a.activation, z) + (residual ? ptk_load(residual, a.y_type, i) : 0.0f));

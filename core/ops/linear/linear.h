@@ -19,5 +19,6 @@ extern const ptk_op ptk_op_linear;
 
 /* The same for inference, from a bf16 x without blocks of columns, with both operands rounded to int8. Each input is
  * first multiplied by its gain, and clipped. Its weights are divided by that, and each output's then fill the range.
+ * A row that is not finite gives NaN.
  * In: as above; positive gains [inputs]. */
 extern const ptk_op ptk_op_linear_int8;

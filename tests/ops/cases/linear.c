@@ -141,6 +141,7 @@ static const recipe INT8_RECIPES[] = {
     {"no live rows", SEGMENTS(0, 0), 4, 6, PTK_ELU},
     {"whole tiles and words", SEGMENTS(14), 128, 64, PTK_ELU, BF16, .residual = true},
     {"just past them, transposed", SEGMENTS(13), 65, 97, PTK_GELU, .transposed = true},
+    {"NaN", SEGMENTS(13), 70, 64, PTK_ELU, BF16, .has_nan = true},
     {"several blocks", SEGMENTS(5), 70, 290, BF16},
     {"segments past the groups", SEGMENTS(6, 8, 7), 20, 64, BF16, .groups = 2, .by_segment = true},
 };

@@ -110,6 +110,8 @@ static real weigh_inputs(const layer *l, neuron n, int64_t row)
 /* Where rounding decides, the error admits both. */
 static real to_int8(real x)
 {
+    if (!isfinite(x.value))
+        return exact(NAN);
     const real within = clamped(x, -128.0, 127.0);
     return (real){rint(within.value), rint(within.value + within.error) - rint(within.value - within.error)};
 }

@@ -7,11 +7,12 @@
 
 static const char DETECTOR_KEY[] = "partikern:detector";
 
-#define NOTE(member) "partikern:" #member, offsetof(ptk_provenance, member), sizeof((ptk_provenance){0}).member
+#define NOTE(member) "partikern:" #member, offsetof(ptk_provenance, member), .size = sizeof((ptk_provenance){0}).member
 static const struct {
     const char *key;
     size_t offset, size;
-} NOTES[] = {{NOTE(dataset)}, {NOTE(split)}, {NOTE(weights)}, {NOTE(step)}};
+    bool is_optional;
+} NOTES[] = {{NOTE(dataset)}, {NOTE(split)}, {NOTE(weights)}, {NOTE(step)}, {NOTE(int8), true}};
 
 void ptk_provenance_set_data(ptk_provenance *provenance, const ptk_dataset *data, ptk_detector detector)
 {
@@ -23,9 +24,11 @@ void ptk_provenance_set_data(ptk_provenance *provenance, const ptk_dataset *data
 ptk_status ptk_provenance_note(const ptk_provenance *provenance, json_t *metadata)
 {
     int failed = json_object_set_new(metadata, DETECTOR_KEY, json_string(ptk_detector_names[provenance->detector]));
-    for (int n = 0; n < PTK_COUNT(NOTES); n++)
-        failed |=
-            json_object_set_new(metadata, NOTES[n].key, ptk_json_name((const char *)provenance + NOTES[n].offset));
+    for (int n = 0; n < PTK_COUNT(NOTES); n++) {
+        const char *text = (const char *)provenance + NOTES[n].offset;
+        if (*text || !NOTES[n].is_optional)
+            failed |= json_object_set_new(metadata, NOTES[n].key, ptk_json_name(text));
+    }
     return failed ? ptk_fail(PTK_ERR_MEMORY, "cannot note where the predictions come from") : PTK_OK;
 }
 

@@ -9,7 +9,8 @@
 typedef struct ptk_provenance {
     ptk_detector detector;
     char dataset[sizeof((ptk_dataset){0}).name], split[PTK_SPLIT_NAME_SIZE];
-    char weights[64], step[24]; /* their checksum, and after which step of training */
+    char weights[64], step[24];               /* their checksum, and after which step of training */
+    char int8[sizeof((ptk_dataset){0}).name]; /* the dataset that it was calibrated on */
 } ptk_provenance;
 
 /* The detector is the model's, since a dataset's may be a guess. */
