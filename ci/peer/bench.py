@@ -155,10 +155,11 @@ def report_threads(s: Session) -> None:
 
 
 def report_memory(s: Session) -> None:
-    print_heading("Peak memory in MB, less that at the start", "Work", "Partikern", "PyTorch", "Ratio")
+    print_heading("Peak memory in MB; PyTorch's without its size at the start", "Work", "Partikern", "PyTorch", "Ratio")
     for work in s.cases():
         peer = [*PEER, "bench", *work.options(), "--warmup", 1, "--repeats", 2, "--allocator", "stock"]
-        ours, theirs = (report["peak_rss_mb"] - report["base_rss_mb"] for report in map(ask, (s.command(work), peer)))
+        report = ask(peer)
+        ours, theirs = ask(s.command(work))["peak_rss_mb"], report["peak_rss_mb"] - report["base_rss_mb"]
         print_row(work, ours, theirs, f"{ours / theirs:.2f}")
 
 
