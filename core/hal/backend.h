@@ -51,7 +51,7 @@ struct ptk_backend {
 
     ptk_status (*allocate)(ptk_buffer *buffer);
     void (*release)(ptk_buffer *buffer);
-    void (*forget_derived)(ptk_buffer *buffer); /* optional */
+    void (*forget_derived)(ptk_buffer *buffer); /* optional; without it no buffer counts as settled */
     ptk_status (*copy)(ptk_queue *queue, ptk_view to, ptk_view from, size_t bytes);
     ptk_status (*fill_zero)(ptk_queue *queue, ptk_view to, size_t bytes);
 

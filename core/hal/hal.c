@@ -61,7 +61,7 @@ void ptk_buffer_destroy(ptk_buffer *buffer)
 /* Neither writes unless it changes something, since threads share buffers that stay as they are. */
 void ptk_buffer_settle(ptk_buffer *buffer)
 {
-    if (!buffer->is_settled)
+    if (!buffer->is_settled && buffer->device->backend->forget_derived)
         buffer->is_settled = true;
 }
 
@@ -70,8 +70,7 @@ void ptk_buffer_unsettle(ptk_buffer *buffer)
     if (!buffer->is_settled)
         return;
     buffer->is_settled = false;
-    if (buffer->device->backend->forget_derived)
-        buffer->device->backend->forget_derived(buffer);
+    buffer->device->backend->forget_derived(buffer);
 }
 
 void *ptk_buffer_host(const ptk_buffer *buffer)
