@@ -61,7 +61,7 @@ double shared_tolerance(const char *optimiser)
     return strcmp(optimiser, "lamb") == 0 ? 5e-5 : 1e-5;
 }
 
-void assert_weights_agree(const char *run, const char *other, double tolerance)
+static void assert_weights_agree(const char *run, const char *other, double tolerance)
 {
     const double difference = test_weight_difference(run, other);
     if (getenv("PTK_TEST_VERBOSE"))

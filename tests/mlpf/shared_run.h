@@ -21,6 +21,5 @@ const char *shared_train(shared_run run);
 
 /* How far the weights of runs on different ranks may be apart. */
 double shared_tolerance(const char *optimiser);
-void assert_weights_agree(const char *run, const char *other, double tolerance);
-/* Also each loss of the log. */
+/* The weights, and each loss of the log. */
 void assert_runs_agree(const char *run, const char *other, double tolerance);

@@ -29,30 +29,28 @@ static const variant VARIANTS[] = {
     {8, false, SHARDED},
 };
 
-static void check_variants(const char *settings, void (*compare)(const char *, const char *, double), double tolerance)
+static void check_variants(const char *settings, double tolerance)
 {
     const char *alone = train_on(1, settings, "");
     for (const variant *v = VARIANTS; v < VARIANTS + PTK_COUNT(VARIANTS); v++)
         if (v->is_routine || test_is_full())
-            compare(train_on(v->ranks, settings, v->more), alone, tolerance);
+            assert_runs_agree(train_on(v->ranks, settings, v->more), alone, tolerance);
 }
 
 static void the_transformer_under_each_optimiser(void **state)
 {
     (void)state;
     for (const char *const *name = ptk_optimiser_names; *name; name++)
-        check_variants(test_text(TEN_STEPS ", 'optimizer': '%s'", *name), assert_runs_agree, shared_tolerance(*name));
+        check_variants(test_text(TEN_STEPS ", 'optimizer': '%s'", *name), shared_tolerance(*name));
 }
 
-/* SGD on this network is unstable at the tiny transformer's rate, where rounding errors grow tenfold in a step. At
- * the production rate they still grow enough to show in the fourth digit of a loss, and at a fifth of it not at all. */
+/* At the production rate of 5e-4, SGD on this network amplifies rounding up to a thousandfold in ten steps, by the luck
+ * of the seed and the kernels. At a fifth of it, it does not. A wrong gradient then moves the weights a fifth as far,
+ * so the limit is a fifth too. */
 static void the_graph_network_under_sgd(void **state)
 {
     (void)state;
-#define GRAPH_NETWORK TEN_STEPS ", 'optimizer': 'sgd', 'conv_type': 'gnn_lsh'"
-    check_variants(GRAPH_NETWORK ", 'lr': 5e-4", assert_weights_agree, shared_tolerance("sgd"));
-    const char *slow = GRAPH_NETWORK ", 'lr': 1e-4";
-    assert_runs_agree(train_on(3, slow, ""), train_on(1, slow, ""), shared_tolerance("sgd"));
+    check_variants(TEN_STEPS ", 'optimizer': 'sgd', 'conv_type': 'gnn_lsh', 'lr': 1e-4", shared_tolerance("sgd") / 5);
 }
 
 static void a_batch_smaller_than_the_job(void **state)
