@@ -6,8 +6,8 @@ add_library(ptk_comparison STATIC compare/comparison.c compare/report.c compare/
 ptk_export_headers(ptk_comparison cli PUBLIC)
 target_link_libraries(ptk_comparison PUBLIC ptk_report)
 
-set(benchmarks bench.c call.c collectives.c data.c elements.c figures.c join.c messages.c mlpf.c mlpf_scaling.c
-  mlpf_trial.c mlpf_tuning.c mlpf_work.c pattern.c session.c sweep.c transpose.c)
+set(benchmarks bench.c call.c calorimeter.c collectives.c data.c elements.c figures.c join.c messages.c mlpf.c
+  mlpf_scaling.c mlpf_trial.c mlpf_tuning.c mlpf_work.c pattern.c session.c sweep.c transpose.c)
 list(TRANSFORM benchmarks PREPEND bench/)
 add_library(ptk_cli OBJECT ${benchmarks} build_id.c context.c data_options.c event_table.c infer.c info.c info_job.c inspect.c job.c
   main.c options.c output.c place.c progress.c sharing.c train.c verify.c)
@@ -15,11 +15,11 @@ target_sources(ptk_cli PRIVATE export.c manual/complete.c manual/manual.c manual
 set(evaluation chart.c display.c evaluate.c physics.c report.c source.c tables.c training.c)
 list(TRANSFORM evaluation PREPEND evaluate/)
 target_sources(ptk_cli PRIVATE ${evaluation})
-target_sources(ptk_cli PRIVATE compare/compare.c)
+target_sources(ptk_cli PRIVATE compare/compare.c fit.c fitting.c verification.c)
 add_subdirectory(suite)
 ptk_export_headers(ptk_cli cli PRIVATE)
 target_link_libraries(ptk_cli PUBLIC ptk_mlpf ptk_backend_headers ptk_launch_common ptk_library ptk_placement ptk_report
-  ptk_comparison)
+  ptk_calorimeter ptk_comparison)
 foreach(feature ucx pmix zfp)
   target_link_libraries(ptk_cli PRIVATE $<TARGET_NAME_IF_EXISTS:ptk::${feature}_headers>)
 endforeach()

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -56,11 +57,15 @@ ptk_status start_shared_command(context *c, const option *options, const char *e
     return start(c, options, example, true);
 }
 
-ptk_status check_workload(const char *workload)
+ptk_status check_workload(const char *workload, const char *const *known)
 {
-    if (strcmp(workload, "mlpf") == 0)
-        return PTK_OK;
-    return ptk_fail(PTK_ERR_ARGUMENT, "there is no workload '%s'. This build has: mlpf", workload);
+    char list[128] = "";
+    for (size_t length = 0; *known; known++) {
+        if (strcmp(workload, *known) == 0)
+            return PTK_OK;
+        length += (size_t)snprintf(list + length, sizeof list - length, "%s%s", length ? ", " : "", *known);
+    }
+    return ptk_fail(PTK_ERR_ARGUMENT, "there is no workload '%s' for this command. It has: %s", workload, list);
 }
 
 static atomic_int caught_signal;

@@ -40,8 +40,8 @@ ptk_status start_command(context *c, const option *options, const char *example)
 ptk_status start_shared_command(context *c, const option *options, const char *example);
 /* Only parses, by up to three tables. */
 ptk_status parse_options(context *c, const option *const tables[3], const char *example, bool *helped);
-/* Fails unless `workload` is one that this build has. */
-ptk_status check_workload(const char *workload);
+/* Fails unless `workload` is among the `known`, which end with NULL. */
+ptk_status check_workload(const char *workload, const char *const *known);
 
 /* From now on SIGINT, SIGTERM and SIGUSR1 only put their number in the result, and a closed pipe is no signal. */
 const atomic_int *catch_stop_signals(void);
@@ -52,6 +52,7 @@ ptk_status run_bench(context *c);
 ptk_status run_compare(context *c);
 ptk_status run_evaluate(context *c);
 ptk_status run_export(context *c);
+ptk_status run_fit(context *c);
 ptk_status run_infer(context *c);
 ptk_status run_info(context *c);
 ptk_status run_inspect(context *c);

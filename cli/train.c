@@ -283,7 +283,7 @@ ptk_status run_train(context *c)
     PTK_TRY(start_shared_command(c, options, "mlpf --preset tiny --data toy:clic --out runs/toy"));
     if (!c->device)
         return PTK_OK;
-    PTK_TRY(check_workload(workload));
+    PTK_TRY(check_workload(workload, (const char *const[]){"mlpf", NULL}));
     if (resume && force)
         return ptk_fail(PTK_ERR_ARGUMENT, "--resume keeps a run and --force replaces it. Give only one");
     if (request.start.with_optimiser && !request.start.model)

@@ -18,7 +18,7 @@ file(CONFIGURE OUTPUT ${generated}/empty.c CONTENT "/* CMake wants a source file
 
 add_library(ptk_shared SHARED ${generated}/empty.c)
 add_library(partikern::partikern ALIAS ptk_shared)
-target_link_libraries(ptk_shared PRIVATE ptk_library ptk_mlpf_api)
+target_link_libraries(ptk_shared PRIVATE ptk_library ptk_calorimeter ptk_mlpf_api)
 target_include_directories(ptk_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_options(ptk_shared PRIVATE ${wanted} LINKER:--version-script=${generated}/exports.map LINKER:--as-needed)
 # A linker with a sysroot looks for what the library needs inside that alone, whatever its RUNPATH.

@@ -5,7 +5,7 @@ if(NOT TARGET partikern::partikern)
   find_package(partikern 0.1 REQUIRED)
 endif()
 
-foreach(name allreduce reconstruct)
+foreach(name allreduce fit_pulse reconstruct)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE partikern::partikern)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,2 +1,3 @@
+add_subdirectory(calorimeter)
 add_subdirectory(mlpf)
 add_subdirectory(mlpf/api)

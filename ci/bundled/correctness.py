@@ -60,23 +60,27 @@ def own_cases() -> list[Path]:
     return sorted(BUNDLE.glob("cases/*.safetensors"))
 
 
+def workload_of(case: Path) -> str:
+    return next((name for name in ("ecal", "hcal") if name in (case.stem, case.parent.name)), "mlpf")
+
+
 def verify_job(session: Session, case: Path, dtype: str) -> Job:
     def find_fault(log: str) -> str:
         return "" if f"{case.name}: passed" in log else "nothing was compared"
 
-    command = session.partikern("verify", "mlpf", case, "--dtype", dtype)
+    command = session.partikern("verify", workload_of(case), case, "--dtype", dtype)
     return Job(f"verify {case.stem} {dtype}", command, find_fault=find_fault)
 
 
 def comparable_dtypes(session: Session, case: Path) -> list[str]:
     """In 16 bits a live hash moves elements between bins, and the loss then agrees only by luck."""
     has_live_hash = "gnn_lsh" in case.stem and "default_bins" not in case.stem
-    return ["fp32"] if has_live_hash else session.dtypes()
+    return ["fp32"] if has_live_hash or workload_of(case) != "mlpf" else session.dtypes()
 
 
 def verify_cases(session: Session) -> list[Result]:
-    upstream = BUNDLE / "shared/reference/mlpf"
-    cases = own_cases() + sorted(upstream.glob("*.safetensors"))
+    upstream = BUNDLE / "shared/reference"
+    cases = own_cases() + sorted(upstream.glob("*/*.safetensors"))
     jobs = [verify_job(session, case, dtype) for case in cases for dtype in comparable_dtypes(session, case)]
     missing = [] if upstream.exists() else [Result("upstream's cases", NOT_RUN, "the bundle was made without them")]
     return session.run_together(jobs) + missing

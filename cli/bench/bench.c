@@ -9,6 +9,8 @@
 
 const command benchmarks[] = {
     {"mlpf", "Times a model on random events, and under a launcher how it scales.", .run = bench_mlpf},
+    {"ecal", "Times ECAL's multifit on toy events, or on a file's digis.", .run = bench_ecal},
+    {"hcal", "Times HCAL's MAHI on toy events, or on a file's digis.", .run = bench_hcal},
     {"ops", "Checks and times each operator at the shapes of the real models.", .run = bench_ops},
     {"suite", "Runs a fixed set of benchmarks, and writes a file for `compare`.", .run = bench_suite},
     {"data", "Times the reading, checking and preprocessing of events on one core.", .run = bench_data},

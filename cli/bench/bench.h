@@ -4,6 +4,8 @@
 #include "cli/context.h"
 
 ptk_status bench_mlpf(context *c);
+ptk_status bench_ecal(context *c);
+ptk_status bench_hcal(context *c);
 ptk_status bench_ops(context *c);
 ptk_status bench_suite(context *c);
 ptk_status bench_data(context *c);

@@ -5,8 +5,8 @@ add_custom_target(ptk_commit BYPRODUCTS ${commit_file}
 execute_process(COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUT=${commit_file}
   -P ${CMAKE_CURRENT_SOURCE_DIR}/commit.cmake) # for linters, which do not build
 
-set(sources accuracy.c energy.c examination.c facts.c operators.c ops.c replica.c roofs.c rows.c suite.c timing.c
-  workloads.c)
+set(sources accuracy.c energy.c examination.c facts.c fits.c operators.c ops.c replica.c roofs.c rows.c suite.c
+  timing.c workloads.c)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 target_sources(ptk_cli PRIVATE ${sources})
 add_dependencies(ptk_cli ptk_commit)
@@ -27,5 +27,6 @@ file(CONFIGURE OUTPUT build_facts.h CONTENT [[
 ]] @ONLY)
 set_source_files_properties(accuracy.c facts.c TARGET_DIRECTORY ptk_cli
   PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
-set(cases ${PROJECT_SOURCE_DIR}/cases/mlpf_attention.safetensors ${PROJECT_SOURCE_DIR}/cases/mlpf_gnn_lsh.safetensors)
+set(cases ecal hcal mlpf_attention mlpf_gnn_lsh)
+list(TRANSFORM cases REPLACE ".+" "${PROJECT_SOURCE_DIR}/cases/\\0.safetensors")
 set_source_files_properties(accuracy.c TARGET_DIRECTORY ptk_cli PROPERTIES OBJECT_DEPENDS "${cases}")

@@ -6,3 +6,5 @@
 /* An array with an entry for each group of tensors of two cases that the program carries. It fails if one is beyond its
  * limit. */
 ptk_status measure_accuracy(const context *c, json_t **out);
+/* Only fails if they are wrong. */
+ptk_status check_carried_case(const context *c, const char *workload);

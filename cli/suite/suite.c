@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/suite/accuracy.h"
 #include "cli/suite/facts.h"
+#include "cli/suite/fits.h"
 #include "cli/suite/format.h"
 #include "cli/suite/rows.h"
 #include "io/file.h"
@@ -44,7 +45,7 @@ static ptk_status time_first_rank(context *c, suite_run *run)
         PTK_TRY(
             ptk_crew_agree(&c->crew, works ? time_workloads(c, model, size->workload_seconds, &run->rows) : PTK_OK));
     }
-    return PTK_OK;
+    return ptk_crew_agree(&c->crew, works ? time_fits(c, size, &run->rows) : PTK_OK);
 }
 
 static ptk_status time_all_ranks(context *c, suite_run *run)

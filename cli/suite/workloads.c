@@ -4,7 +4,6 @@
 #include "cli/bench/figures.h"
 #include "cli/output.h"
 #include "cli/suite/energy.h"
-#include "cli/suite/timing.h"
 #include "mlpf/presets.h"
 
 #include <inttypes.h>
@@ -18,9 +17,11 @@ const suite_size suite_sizes[] = {
                    1,
                    0.1,
                    5,
-                   16 << 20},
-    [SMALL_SIZE] = {{{"clic", 2, 128, 8}, {"cms-gnn-v3", 1, 512, 1}}, 0.25, 0.03, 1, 1 << 20},
-    [TINY_SIZE] = {{{"tiny", 1, 24, 4}}, 1e-5, 1e-4, 1e-3, 1 << 10},
+                   16 << 20,
+                   0,
+                   256},
+    [SMALL_SIZE] = {{{"clic", 2, 128, 8}, {"cms-gnn-v3", 1, 512, 1}}, 0.25, 0.03, 1, 1 << 20, 8192, 32},
+    [TINY_SIZE] = {{{"tiny", 1, 24, 4}}, 1e-5, 1e-4, 1e-3, 1 << 10, 160, 2},
 };
 
 enum { BATCH_GROWTH = 4, WARMUP_STEPS = 2 };
@@ -77,21 +78,28 @@ static ptk_status profile_step(mlpf_work *work, json_t **row)
     return status;
 }
 
+ptk_status measure_workload(const context *c, timed_work work, double seconds, int64_t events, json_t **row)
+{
+    timing t;
+    energy_meters meters;
+    start_meters(&meters, "", c->device);
+    PTK_TRY(time_work(work, seconds, &t));
+    const energy_use used = read_meters(&meters);
+    ptk_json_put(row, "kernels", take_kernel_kinds(work.queue));
+    put_timing(row, &t);
+    ptk_json_put(row, "events_per_s", rounded(1e3 * (double)events / t.median_ms));
+    ptk_json_put(row, "host_joules", rounded(used.host_joules / (double)t.runs));
+    ptk_json_put(row, "device_joules", rounded(used.device_joules / (double)t.runs));
+    return PTK_OK;
+}
+
 static ptk_status measure(const context *c, mlpf_work *work, double seconds, json_t **row)
 {
     const bool is_shared = work->crew.size > 1;
     for (int step = 0; step < WARMUP_STEPS; step++)
         PTK_TRY(run_step(work));
-    timing t;
-    energy_meters meters;
-    start_meters(&meters, "", c->device);
-    PTK_TRY(time_work((timed_work){take_step, work, work->model->queue, is_shared ? &work->crew : NULL}, seconds, &t));
-    const energy_use used = read_meters(&meters);
-    ptk_json_put(row, "kernels", take_kernel_kinds(work->model->queue));
-    put_timing(row, &t);
-    ptk_json_put(row, "events_per_s", rounded(1e3 * (double)work->task.recipe.batch_size / t.median_ms));
-    ptk_json_put(row, "host_joules", rounded(used.host_joules / (double)t.runs));
-    ptk_json_put(row, "device_joules", rounded(used.device_joules / (double)t.runs));
+    PTK_TRY(measure_workload(c, (timed_work){take_step, work, work->model->queue, is_shared ? &work->crew : NULL},
+                             seconds, work->task.recipe.batch_size, row));
     return is_shared ? PTK_OK : profile_step(work, row);
 }
 

@@ -3,6 +3,7 @@
 
 #include "cli/bench/mlpf_work.h"
 #include "cli/context.h"
+#include "cli/suite/timing.h"
 
 enum { FULL_SIZE, SMALL_SIZE, TINY_SIZE };
 /* By size, and ended by NULL. */
@@ -19,6 +20,7 @@ typedef struct suite_size {
     double roof_scale;
     double operator_seconds, workload_seconds;
     int64_t message_bytes;
+    int64_t fit_channels, fit_events; /* of the toy calorimeters; 0 channels are as many as CMS has */
 } suite_size;
 
 extern const suite_size suite_sizes[];
@@ -28,5 +30,7 @@ ptk_status describe_task(const context *c, const suite_model *model, bool is_tra
 ptk_status time_workloads(const context *c, const suite_model *model, double seconds, json_t **rows);
 /* A collective: training on all ranks, each with the model's batch. */
 ptk_status time_shared_training(const context *c, const suite_model *model, double seconds, json_t **rows);
+/* Puts the time, the rate and the energy of work that has run before into its row. A run has `events`. */
+ptk_status measure_workload(const context *c, timed_work work, double seconds, int64_t events, json_t **row);
 /* A row with the keys that all have. It takes over the two strings. */
 json_t *start_row(const context *c, const char *part, json_t *name, json_t *size);

@@ -4,6 +4,7 @@
 
 #include "ops/attention/kernels.h"
 #include "ops/bins/kernels.h"
+#include "ops/calorimeter/kernels.h"
 #include "ops/concat/kernels.h"
 #include "ops/dropout/kernels.h"
 #include "ops/events/kernels.h"
@@ -30,7 +31,8 @@
     PTK_PERMUTE_KERNELS(X)      \
     PTK_SEGMENT_KERNELS(X)
 
-#define PTK_KERNELS(X) PTK_OPERATOR_KERNELS(X) PTK_PROBE_KERNELS(X) PTK_REDUCE_KERNELS(X) PTK_EVENTS_KERNELS(X)
+#define PTK_KERNELS(X) \
+    PTK_OPERATOR_KERNELS(X) PTK_PROBE_KERNELS(X) PTK_CALORIMETER_KERNELS(X) PTK_REDUCE_KERNELS(X) PTK_EVENTS_KERNELS(X)
 
 #define PTK_KERNEL_ID(name, buffers, args_type) PTK_KERNEL_##name,
 enum { PTK_KERNELS(PTK_KERNEL_ID) PTK_KERNEL_COUNT };

@@ -20,32 +20,17 @@ ptk_status ptk_check_format(const char *path, int64_t version)
                     path, version, PTK_RUN_FORMAT);
 }
 
-void ptk_tensor_list_release(ptk_tensor_list *list)
-{
-    for (int t = 0; t < list->count; t++) {
-        free((void *)list->tensors[t].name);
-        free((void *)list->tensors[t].data);
-    }
-    free(list->tensors);
-    *list = (ptk_tensor_list){0};
-}
-
 ptk_status ptk_tensor_list_add(ptk_tensor_list *list, const ptk_shape *shape, void **data, const char *name_format, ...)
 {
-    char name[FULL_NAME_SIZE], *own_name;
+    char name[FULL_NAME_SIZE];
     va_list arguments;
     va_start(arguments, name_format);
     vsnprintf(name, sizeof name, name_format, arguments);
     va_end(arguments);
 
-    PTK_TRY(PTK_RESERVE(list->tensors, list->capacity, list->count + 1));
-    PTK_TRY(ptk_format(&own_name, "%s", name));
-    ptk_stored_tensor *added = &list->tensors[list->count++];
-    *added =
-        (ptk_stored_tensor){.name = own_name, .dtype = shape->type == PTK_I32 ? "I32" : "F32", .rank = shape->rank};
-    memcpy(added->dims, shape->dims, sizeof shape->dims);
-    added->data = *data = ptk_allocate((size_t)ptk_shape_count(shape), sizeof(float));
-    return *data ? PTK_OK : PTK_ERR_MEMORY;
+    ptk_stored_tensor like = {.name = name, .dtype = shape->type == PTK_I32 ? "I32" : "F32", .rank = shape->rank};
+    memcpy(like.dims, shape->dims, sizeof shape->dims);
+    return ptk_tensor_list_append(list, &like, data);
 }
 
 ptk_status ptk_weights_list(ptk_tensor_list *list, const ptk_parameters *parameters, const float *flat,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/parameters.h"
-#include "io/safetensors.h"
+#include "io/tensor_list.h"
 
 /* Of everything in a run's folder. */
 enum { PTK_RUN_FORMAT = 1 };
@@ -12,14 +12,6 @@ ptk_status ptk_check_format(const char *path, int64_t version);
 /* The same for a file of tensors. Reference cases have no version, and pass. */
 ptk_status ptk_weights_check_format(const ptk_safetensors *file);
 
-/* Tensors to be saved, with copies of their names and data. Start from all zeros. */
-typedef struct ptk_tensor_list {
-    ptk_stored_tensor *tensors;
-    int count;
-    size_t capacity;
-} ptk_tensor_list;
-
-void ptk_tensor_list_release(ptk_tensor_list *list);
 /* Adds a float32 or int32 tensor of zeros, and points *data at them. */
 PTK_PRINTF(4)
 ptk_status ptk_tensor_list_add(ptk_tensor_list *list, const ptk_shape *shape, void **data, const char *name_format,

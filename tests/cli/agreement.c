@@ -11,20 +11,30 @@ static outcome run_as(rival who, const char *command)
 }
 #define assert_runs(who, command) assert_outcome(run_as(who, command), 0, "")
 
-static void assert_verifies(rival tested, const char *kernels, const char *path)
+static void assert_verifies(rival tested, const char *kernels, const char *workload, const char *path)
 {
     link_here(path, "case.safetensors");
-    assert_outcome(run_as(tested, "verify mlpf case.safetensors"), 0, test_text("%s kernels", kernels));
+    assert_outcome(run_as(tested, test_text("verify %s case.safetensors", workload)), 0,
+                   test_text("%s kernels", kernels));
     assert_int_equal(remove("case.safetensors"), 0);
+}
+
+void assert_fits_pass(rival tested, const char *kernels)
+{
+    assert_verifies(tested, kernels, "ecal", test_source_path("cases/ecal.safetensors"));
+    assert_verifies(tested, kernels, "hcal", test_source_path("cases/hcal.safetensors"));
+    assert_verifies(tested, kernels, "ecal", test_shared_path("reference/ecal/multifit.safetensors"));
+    assert_verifies(tested, kernels, "hcal", test_shared_path("reference/hcal/mahi.safetensors"));
 }
 
 void assert_cases_pass(rival tested, const char *kernels)
 {
     for (int c = 0; c < PTK_COUNT(OWN_CASES); c++)
-        assert_verifies(tested, kernels, test_source_path(test_text("cases/%s.safetensors", OWN_CASES[c])));
+        assert_verifies(tested, kernels, "mlpf", test_source_path(test_text("cases/%s.safetensors", OWN_CASES[c])));
     for (int c = 0; c < PTK_COUNT(UPSTREAM_CASES); c++)
-        assert_verifies(tested, kernels,
+        assert_verifies(tested, kernels, "mlpf",
                         test_shared_path(test_text("reference/mlpf/%s.safetensors", UPSTREAM_CASES[c])));
+    assert_fits_pass(tested, kernels);
 }
 
 void assert_same_losses(const char *run, const char *other, double tolerance)

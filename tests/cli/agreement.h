@@ -11,6 +11,8 @@ typedef struct rival {
 
 /* `verify` takes our own cases and upstream's, and says that it ran those kernels. */
 void assert_cases_pass(rival tested, const char *kernels);
+/* Those of the calorimeters alone. */
+void assert_fits_pass(rival tested, const char *kernels);
 /* It trains, resumes, takes over the other's run, and infers. */
 void assert_tiny_model_agrees(rival tested, rival trusted);
 void assert_same_losses(const char *run, const char *other, double tolerance);

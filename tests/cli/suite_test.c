@@ -74,6 +74,8 @@ static void the_result_describes_the_run_and_is_not_overwritten(void **state)
     assert_true(test_number(step, "median_ms") <= test_number(step, "upper_quartile_ms"));
     assert_true(test_number(json_object_get(step, "ms_by_operator"), "attention") > 0);
     assert_true(test_number(json_object_get(step, "ms_by_operator"), "adamw") > 0);
+    assert_string_equal(text_of(find_row(rows, "ecal hlt"), "size"), "2 x 160");
+    assert_true(*text_of(find_row(rows, "hcal hlt"), "kernels"));
     assert_non_null(find_row(rows, "tiny adamw forward 1"));
     json_decref(all);
     assert_refused("--force", SUITE "--out results/a.json");

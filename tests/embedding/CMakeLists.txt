@@ -22,7 +22,7 @@ target_link_options(test_embedding_resources PRIVATE
 if(NOT PTK_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   find_program(PTK_CXX NAMES c++ g++ clang++)
   add_test(NAME embedding/examples COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DCXX=${PTK_CXX}
-    -DLIBRARY=$<TARGET_FILE:ptk_shared> -DIN_C=$<TARGET_FILE:reconstruct>
+    -DLIBRARY=$<TARGET_FILE:ptk_shared> -DIN_C=$<TARGET_FILE:reconstruct> -DFIT=$<TARGET_FILE:fit_pulse>
     -P ${CMAKE_CURRENT_SOURCE_DIR}/examples_test.cmake)
   set_tests_properties(embedding/examples PROPERTIES SKIP_REGULAR_EXPRESSION "no C\\+\\+ compiler")
 endif()

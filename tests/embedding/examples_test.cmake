@@ -8,6 +8,7 @@ endfunction()
 
 set(model ${SOURCE}/cases/mlpf_attention.safetensors)
 expect_output("[1-4] particles from 4 elements" ${IN_C} ${model})
+expect_output("^1000 counts in time, 200 in crossing -2" ${FIT})
 
 if(NOT CXX AND NOT "$ENV{CI}" STREQUAL true)
   message("There is no C++ compiler")

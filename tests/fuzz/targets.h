@@ -26,6 +26,8 @@ fuzz_target fuzz_predictions;
 fuzz_target fuzz_pickle, fuzz_torch;
 /* The input is a result of `bench suite`, which is the baseline in a report on a sound one. */
 fuzz_target fuzz_result;
+/* The input is a file of either calorimeter's digis, which are fitted in every configuration. */
+fuzz_target fuzz_digis;
 
 /* Writes the input to a scratch file, the same in each call, and gives its path. */
 const char *fuzz_as_file(ptk_bytes input);

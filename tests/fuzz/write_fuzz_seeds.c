@@ -1,5 +1,6 @@
 /* Writes valid inputs to FOLDER/<target>/, and fails unless the target accepts each. */
 #include "array_record_writer.h"
+#include "calorimeter/toy.h"
 #include "io/riegeli.h"
 #include "io/safetensors.h"
 #include "parquet_seeds.h"
@@ -149,6 +150,26 @@ static void seed_result(void)
     SAVE_SEED(result, &seed);
 }
 
+/* Without a checksum, which would refuse nearly every change. */
+static void seed_digis(const ptk_calorimeter_kind *kind)
+{
+    ptk_safetensors *toy;
+    ptk_output *output;
+    const char *path = test_scratch_path("digis.safetensors");
+    assert_ok(ptk_make_toy_digis(
+        kind, &(ptk_toy_calorimeter){.channels = 2, .events = 2, .occupancy = 1, .pileup = 200}, &toy));
+    assert_ok(ptk_output_open(path, &output));
+    assert_ok(ptk_safetensors_write_header(output, ptk_safetensors_at(toy, 0), ptk_safetensors_count(toy), NULL));
+    for (int t = 0; t < ptk_safetensors_count(toy); t++)
+        assert_ok(
+            ptk_output_write(output, ptk_safetensors_at(toy, t)->data, ptk_stored_bytes(ptk_safetensors_at(toy, t))));
+    assert_ok(ptk_output_commit(output));
+    ptk_safetensors_close(toy);
+    test_buffer seed = {0};
+    put_file(&seed, path);
+    SAVE_SEED(digis, &seed);
+}
+
 static void targets_accept_their_seeds(void **state)
 {
     (void)state;
@@ -157,6 +178,8 @@ static void targets_accept_their_seeds(void **state)
     write_parquet_seeds(seed_parquet);
     seed_predictions();
     seed_result();
+    seed_digis(&ptk_ecal);
+    seed_digis(&ptk_hcal);
     seed_tfrecord();
     write_pickle_seeds(seed_pickle);
     write_torch_seeds(seed_torch);

@@ -12,6 +12,11 @@ else()
   ptk_add_test(tiles USES ptk_test_gpu LABELS gpu)
 endif()
 
+# The program's own objects, but with the tests' copy of the images, to keep a bundle small.
+add_executable(bundled_partikern EXCLUDE_FROM_ALL)
+target_link_libraries(bundled_partikern PRIVATE ${images} ptk_cli ptk_backends)
+set_target_properties(bundled_partikern PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
 ptk_add_test(commands USES ptk_test_gpu ptk_test_program LABELS gpu)
 ptk_add_test(conformance USES ptk_test_gpu LABELS gpu ARGUMENTS ${default_set})
 ptk_add_test(hal USES ptk_test_gpu ptk_hal_fixture LABELS gpu)

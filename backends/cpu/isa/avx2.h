@@ -13,6 +13,7 @@ enum { LANES = 8, VECTOR_REGISTERS = 16 };
 #define vec_load(...) ((vec)_mm256_loadu_ps(__VA_ARGS__))
 #define vec_store _mm256_storeu_ps
 #define vec_fma(...) ((vec)_mm256_fmadd_ps(__VA_ARGS__))
+#define vec_fnma(...) ((vec)_mm256_fnmadd_ps(__VA_ARGS__))
 #define vec_max(...) ((vec)_mm256_max_ps(__VA_ARGS__))
 #define vec_min(...) ((vec)_mm256_min_ps(__VA_ARGS__))
 #define vec_sqrt(...) ((vec)_mm256_sqrt_ps(__VA_ARGS__))

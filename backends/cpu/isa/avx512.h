@@ -17,6 +17,7 @@ enum { LANES = 16, VECTOR_REGISTERS = 32 };
 #define vec_load(...) ((vec)_mm512_loadu_ps(__VA_ARGS__))
 #define vec_store _mm512_storeu_ps
 #define vec_fma(...) ((vec)_mm512_fmadd_ps(__VA_ARGS__))
+#define vec_fnma(...) ((vec)_mm512_fnmadd_ps(__VA_ARGS__))
 #define vec_max(...) ((vec)_mm512_max_ps(__VA_ARGS__))
 #define vec_min(...) ((vec)_mm512_min_ps(__VA_ARGS__))
 #define vec_sqrt(...) ((vec)_mm512_sqrt_ps(__VA_ARGS__))

@@ -7,6 +7,7 @@
 
 typedef uint32_t vec_words __attribute__((vector_size(sizeof(vec))));
 
+#define vec_fnma(a, b, c) vec_fma(-(a), b, c)
 #define vec_keep_in_register(v) ((void)(v))
 
 VECTOR_INLINE vec vec_set(float value)

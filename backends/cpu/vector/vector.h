@@ -7,6 +7,7 @@
  *   vec_from_bf16, vec_upper_halves
  *   vec_from_f16, vec_to_f16              to nearest, ties to even, with fp16's subnormals
  *   vec_fma, vec_sqrt, vec_round, vec_sum
+ *   vec_fnma                              c - a b, with one rounding
  *   vec_min, vec_max                      the second operand if either is NaN
  *   vec_if_less, vec_any_less
  *   vec_times_power_of_2                  for whole exponents; at least 2^126 on overflow, and 0 on underflow
@@ -34,9 +35,11 @@
 /* Instrumented or emulated vectors are slow anyway, and unrolled they take minutes to compile. */
 #define VECTOR_INLINE static inline
 #define PTK_UNROLL
+#define VECTOR_IS_UNROLLED 0
 #else
 #define VECTOR_INLINE static inline __attribute__((always_inline))
 #define PTK_UNROLL _Pragma("GCC unroll 16")
+#define VECTOR_IS_UNROLLED 1
 #endif
 
 /* Two unrolled loops. */

@@ -87,14 +87,6 @@ static double measure(const ptk_mlpf_verification *v, const group *own, const pt
     return own->measure == MISMATCHES ? d.mismatches : own->measure == ABSOLUTE ? d.largest : d.largest / d.scale;
 }
 
-static const ptk_stored_tensor *find_result(const ptk_tensor_list *results, const char *name)
-{
-    for (int t = 0; t < results->count; t++)
-        if (strcmp(results->tensors[t].name, name) == 0)
-            return &results->tensors[t];
-    return NULL;
-}
-
 /* -1 for weights, and for what belongs to no group. */
 static int find_group(const char *name)
 {
@@ -124,7 +116,7 @@ ptk_status ptk_mlpf_verify_compare(const ptk_mlpf_verification *verification, co
             (ptk_verdict){.group = GROUPS[g].name, .limit = choose_limit(&verification->model->config, &GROUPS[g])};
     for (int t = 0; t < ptk_safetensors_count(reference); t++) {
         const ptk_stored_tensor *want = ptk_safetensors_at(reference, t);
-        const ptk_stored_tensor *got = find_result(&verification->results, want->name);
+        const ptk_stored_tensor *got = ptk_tensor_list_find(&verification->results, want->name);
         int g = find_group(want->name);
         if (g < 0 || (!got && strcmp(GROUPS[g].name, "input") == 0))
             continue;

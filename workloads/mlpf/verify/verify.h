@@ -1,6 +1,7 @@
 /* The acceptance test: computes all that a reference case can hold from its weights and inputs, and compares. */
 #pragma once
 
+#include "base/verdict.h"
 #include "mlpf/model.h"
 #include "train/weights.h"
 
@@ -18,13 +19,6 @@ ptk_status ptk_mlpf_verify_compute(ptk_mlpf_verification *verification, const pt
 void ptk_mlpf_verification_release(ptk_mlpf_verification *verification);
 
 enum { PTK_VERIFY_GROUPS = 10 };
-
-/* The worst tensor of a group, such as all gradients. */
-typedef struct ptk_verdict {
-    const char *group, *worst;
-    int tensors;
-    double error, limit; /* the limit is infinite where none is defined */
-} ptk_verdict;
 
 /* Judges the expected tensors that the case has. One that was not computed, or not in that shape, fails the case. */
 ptk_status ptk_mlpf_verify_compare(const ptk_mlpf_verification *verification, const ptk_safetensors *reference,

@@ -1,0 +1,8 @@
+#pragma once
+
+/* How far a group of results, such as all gradients, is from what a reference case expects. */
+typedef struct ptk_verdict {
+    const char *group, *worst; /* the second is the name of a tensor */
+    int tensors;               /* 0 if the case has none of the group */
+    double error, limit;       /* the limit is infinite where none is defined */
+} ptk_verdict;
