@@ -6,6 +6,7 @@
 #include "cli/fitting.h"
 #include "cli/job.h"
 #include "cli/output.h"
+#include "train/run.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -42,11 +43,18 @@ static ptk_status prepare_files(const context *c, job *j)
 {
     const request *asked = j->asked;
     PTK_TRY(ptk_check_hits_path(asked->out));
-    if (asked->digis_out && (!is_toy(&asked->fit) || !ptk_path_ends_with(asked->digis_out, ".safetensors") ||
-                             strcmp(asked->digis_out, asked->out) == 0))
-        return ptk_fail(PTK_ERR_ARGUMENT, "--save-digis needs --data toy, and a .safetensors file other than --out");
+    if (asked->digis_out && (!is_toy(&asked->fit) || !ptk_path_ends_with(asked->digis_out, ".safetensors")))
+        return ptk_fail(PTK_ERR_ARGUMENT, "--save-digis needs --data toy, and a name that ends with .safetensors");
     PTK_TRY(prepare_own_file(c, asked, asked->out, &j->out));
-    return asked->digis_out ? prepare_own_file(c, asked, asked->digis_out, &j->digis_out) : PTK_OK;
+    if (!asked->digis_out)
+        return PTK_OK;
+    const ptk_status status = prepare_own_file(c, asked, asked->digis_out, &j->digis_out);
+    if (status != PTK_OK)
+        return ptk_fail_within(status, "--save-digis");
+    if (strcmp(basename(j->out), basename(j->digis_out)) == 0 &&
+        ptk_is_same_file(ptk_folder_of(j->out).text, ptk_folder_of(j->digis_out).text))
+        return ptk_fail(PTK_ERR_ARGUMENT, "--save-digis and --out are both %s", j->out);
+    return PTK_OK;
 }
 
 static int64_t share_start(const context *c, int64_t events, int later_ranks)
@@ -113,7 +121,8 @@ static ptk_status report(const context *c, const job *j)
     else
         tell("wrote %" PRId64 " hits to %s", j->digis, j->out);
     if (failed)
-        tell("warning: %" PRId64 " fits overflowed, and have the path %d. Check the conditions, as of channel %" PRId32,
+        tell("warning: %" PRId64 " fits overflowed or had a covariance that is not positive definite, and have the "
+             "path %d. Check the conditions, as of channel %" PRId32,
              failed, PTK_PATH_FAILED, d->channels[ptk_event_start(d, j->hits.first_event) + first_failed]);
     if (!c->json)
         return PTK_OK;

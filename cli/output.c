@@ -139,6 +139,6 @@ ptk_status prepare_output_file(const char *path, bool force, const char *input)
     if (ptk_is_same_file(path, input))
         return ptk_fail(PTK_ERR_ARGUMENT, "%s is this command's input. Choose another --out", path);
     if (!force && ptk_path_exists(path))
-        return ptk_fail(PTK_ERR_ARGUMENT, "%s exists. Replace it with --force, or choose another --out", path);
+        return ptk_fail(PTK_ERR_ARGUMENT, "%s exists. Replace it with --force, or choose another name", path);
     return ptk_make_parent_folder(path);
 }

@@ -39,7 +39,7 @@ static ptk_status judge(context *c, verification *v)
     if (compared || failed)
         tell("%s: %s", ptk_safetensors_path(v->reference), failed ? "FAILED" : "passed");
     else
-        tell("the case holds no expected results of the model, so none were compared");
+        tell("the case holds no expected results, so none were compared");
     c->exit_status = failed ? EXIT_CHECK_FAILED : 0;
     return PTK_OK;
 }

@@ -21,20 +21,30 @@ typedef struct trial {
     int64_t digis;
 } trial;
 
+static ptk_status refuse_to_time_nothing(const trial *t)
+{
+    return ptk_fail(PTK_ERR_INPUT, "those events of %s have no digis to time", t->asked.data);
+}
+
 static ptk_status prepare(const context *c, trial *t)
 {
     const int64_t toy_events = ptk_default_toy_calorimeter.events;
     PTK_TRY(check_fit_precision(c));
     PTK_TRY(check_carried_case(c, t->kind->name));
+    /* As the scalar baseline times a file. */
+    if (!is_toy(&t->asked) && t->asked.streams < 0 && !ptk_device_describe(c->device)->is_accelerator)
+        t->asked.streams = 1;
     PTK_TRY(open_fitting(c, t->kind, &t->asked, c->crew.rank * toy_events, toy_events, &t->work));
-    if (t->work.digis.count == 0)
-        return ptk_fail(PTK_ERR_INPUT, "%s has no digis to time", t->asked.data);
     const int64_t events = t->work.digis.events, streams = t->work.streams.count;
+    if (events == 0)
+        return refuse_to_time_nothing(t);
     if (t->events == 0)
         t->events = streams == 1 ? events : ptk_round_up(EVENTS_FOR_A_STREAM * streams, events);
     /* The round that warms up also says how many fit into about a second. */
     const double start = ptk_seconds();
     PTK_TRY(ptk_streams_run(&t->work.streams, 0, t->events, NULL, &t->digis));
+    if (t->digis == 0)
+        return refuse_to_time_nothing(t);
     if (t->repeats == 0)
         t->repeats = (int64_t)fmax(5, fmin(200, 1 / (ptk_seconds() - start)));
     return PTK_ALLOCATE(t->seconds, t->repeats);
@@ -90,7 +100,8 @@ static ptk_status bench_fit(context *c, const ptk_calorimeter_kind *kind)
 {
     trial t = {.kind = kind, .asked = default_fit_request};
     const option options[] = {
-        {"--data", "D", "a safetensors file of digis and conditions, or toy (the default)", .text = &t.asked.data},
+        {"--data", "D", "a safetensors file of digis and conditions, on one stream by default; or toy (the default)",
+         .text = &t.asked.data},
         FITTING_OPTIONS(&t.asked),
         {"--events", "N", "for a rank in a round, wrapping round the data", .integer = &t.events, .min = 1, .max = 1e9},
         {"--repeats", "N", "rounds; by default for about a second", .integer = &t.repeats, .min = 1, .max = 1e6},

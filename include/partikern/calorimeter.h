@@ -63,7 +63,7 @@ enum {
     PTK_PATH_ECAL_GAIN_SWITCH = 2,       /* in the barrel, from the peak's sample alone */
     PTK_PATH_ECAL_SATURATED_AT_PEAK = 3, /* the full scale */
     PTK_PATH_ECAL_SATURATED = 4,         /* the peak's sample */
-    PTK_PATH_FAILED = 5,                 /* its conditions made the fit overflow, and all amplitudes are 0 */
+    PTK_PATH_FAILED = 5,                 /* the fit broke down, and all amplitudes are 0 */
 };
 
 /* Amplitudes are in counts of gain 12 for ECAL, and in fC for HCAL. What a detector does not give is 0. */

@@ -158,7 +158,7 @@ void reference_run(reference_fit *fit)
             return;
         previous = fit->chi2;
         fit->chi2 = chi2;
-        if (fabs(chi2 - previous) < 1e-3)
+        if (!(fabs(chi2 - previous) >= 1e-3))
             return;
     }
 }

@@ -18,7 +18,8 @@ static void check_configuration(const ptk_digis *d, const char *configuration)
         const reference_hit hit = fit_in_float64(d, configuration, digi);
         double largest = d->kind == &ptk_ecal ? 1 : 100;
         for (int k = 0; k < samples; k++)
-            largest = fmax(largest, fabsf(amplitudes[digi * samples + k]));
+            if (fabsf(amplitudes[digi * samples + k]) > largest)
+                largest = fabsf(amplitudes[digi * samples + k]);
         for (int k = 0; k < samples; k++)
             assert_near(hit.amplitudes[k], amplitudes[digi * samples + k], 1e-6 * largest);
         assert_near(hit.chi2, chi2[digi], 1e-4 * fmax(1, fabsf(chi2[digi])));

@@ -155,6 +155,9 @@ static void bench_counts_the_digis_of_its_rounds(void **state)
                     test_number(line, "channels") / 3,
                 1e6, 1e4);
     json_decref(line);
+    line = RUN_FOR_JSON("bench ecal --data ecal --repeats 2");
+    assert_int_equal(test_number(line, "channels"), ptk_safetensors_find(file, "digi")->dims[0]);
+    json_decref(line);
     ptk_safetensors_close(file);
 }
 
@@ -197,6 +200,7 @@ static void options_that_cannot_work_are_refused(void **state)
     assert_refused("are for --data toy", "fit hcal --data hcal --pileup 3 --out hits.csv");
     assert_refused("no event_offsets", "fit hcal --data hcal --events 3 --out hits.csv");
     assert_refused("--save-digis needs", "fit hcal --data hcal --save-digis d.safetensors --out hits.csv");
+    assert_refused("are both", "fit hcal " TOY " --save-digis ./d.safetensors --out d.safetensors");
     assert_refused("--device gpu", "fit hcal " TOY " --device cpu --cpu-streams 1 --out hits.csv");
     assert_refused("Ask for fewer", "fit hcal --data toy --channels 200 --events 1000000000 --out hits.csv");
     assert_refused("no digis to time", "bench hcal --channels 10 --occupancy 0");

@@ -59,13 +59,14 @@ static void the_suite_sweeps_the_batch(void **state)
     assert_contains(got.out, "tile");
 }
 
-static void events_that_are_shared_with_the_cpu_are_each_fitted_once(void **state)
+static void it_shares_the_events_of_a_fit_with_the_cpu(void **state)
 {
     (void)state;
     require_gpu();
     json_t *line = RUN_FOR_JSON(
         "fit hcal --data toy --channels 300 --events 200 --device gpu --streams 1 --cpu-streams 2 --out hits.csv");
     assert_int_equal(test_number(line, "events"), 200);
+    assert_in_range(test_number(line, "events_beside_on_cpu"), 2, 199);
     char *rows = test_read_file("hits.csv", NULL);
     assert_null(strstr(rows, ",0,0,0,0,0,0,0,0,0,0,0,0,0\n")); /* a hit that nobody wrote */
     assert_int_equal(count_character(rows, '\n'), test_number(line, "digis") + 1);
@@ -88,7 +89,7 @@ int main(void)
         WORKSPACE_TEST(a_tiny_model_trains_resumes_and_infers_as_on_the_cpu),
         WORKSPACE_TEST(it_trains_in_the_16_bit_types_that_the_gpu_has),
         WORKSPACE_TEST(the_suite_sweeps_the_batch),
-        WORKSPACE_TEST(events_that_are_shared_with_the_cpu_are_each_fitted_once),
+        WORKSPACE_TEST(it_shares_the_events_of_a_fit_with_the_cpu),
         WORKSPACE_TEST(auto_takes_the_gpu_and_info_describes_it),
     };
     const struct CMUnitTest of_openmp[] = {WORKSPACE_TEST(without_offloading_openmp_has_no_device)};

@@ -18,8 +18,9 @@ typedef union ptk_conditions {
 } ptk_conditions;
 
 enum { PTK_MAX_CHANNELS = 1 << 24, PTK_MAX_SHAPES = 256, PTK_SHAPE_BINS = 256 };
-/* No value is larger, and none that must be positive is less than its inverse. So decoding a digi cannot overflow. */
-#define PTK_LARGEST_CONDITION 1e9
+/* Within these, decoding a digi of ECAL cannot overflow. */
+#define PTK_LARGEST_CONDITION 1e9f
+#define PTK_LEAST_POSITIVE 1e-9f
 
 typedef enum ptk_rows_of { PTK_BY_CHANNEL, PTK_BY_SHAPE, PTK_BY_BARREL_AND_ENDCAP } ptk_rows_of;
 
@@ -32,7 +33,7 @@ typedef struct ptk_condition_array {
 } ptk_condition_array;
 
 #define PTK_ANY_SIGN -PTK_LARGEST_CONDITION, PTK_LARGEST_CONDITION
-#define PTK_POSITIVE 1 / PTK_LARGEST_CONDITION, PTK_LARGEST_CONDITION
+#define PTK_POSITIVE PTK_LEAST_POSITIVE, PTK_LARGEST_CONDITION
 
 typedef struct ptk_fit_configuration {
     const char *name;

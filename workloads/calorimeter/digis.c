@@ -41,19 +41,23 @@ static ptk_status find_like(const ptk_safetensors *file, const ptk_stored_tensor
 
 static ptk_status read_conditions(ptk_digis *d)
 {
+    const char *longest = "";
     for (const ptk_condition_array *array = d->kind->arrays; array->name; array++) {
         const int64_t rows = count_rows(d->file, array->name);
-        if (array->rows == PTK_BY_CHANNEL)
-            d->conditions.any.channels = ptk_max(d->conditions.any.channels, rows);
-        else if (array->rows == PTK_BY_SHAPE)
+        if (array->rows == PTK_BY_CHANNEL && rows > d->conditions.any.channels) {
+            d->conditions.any.channels = rows;
+            longest = array->name;
+        } else if (array->rows == PTK_BY_SHAPE) {
             d->conditions.hcal.shapes = rows;
+        }
     }
     for (const ptk_condition_array *array = d->kind->arrays; array->name; array++) {
         const ptk_stored_tensor wanted = ptk_describe_array(array, &d->conditions);
         const int64_t rows = count_rows(d->file, array->name);
         if (array->rows == PTK_BY_CHANNEL && rows > 0 && rows < wanted.dims[0])
-            return ptk_fail(PTK_ERR_INPUT, "%s is missing from channel %" PRId64 " on, of %" PRId64 " channels",
-                            array->name, rows, wanted.dims[0]);
+            return ptk_fail(PTK_ERR_INPUT,
+                            "%s is missing from channel %" PRId64 " on, where %s has %" PRId64 " channels", array->name,
+                            rows, longest, wanted.dims[0]);
         const void *data;
         PTK_TRY(find_like(d->file, &wanted, &data));
         ptk_set_array(array, &d->conditions, data);

@@ -44,7 +44,7 @@ static bool is_positive_definite(const double *by_distance)
 static ptk_status check_crystal(const ptk_ecal_conditions *given, int64_t channel)
 {
     const float peak = given->pulse_shape[channel * TEMPLATE + PTK_ECAL_TEMPLATE_PEAK];
-    if (peak < 1 / PTK_LARGEST_CONDITION)
+    if (peak < PTK_LEAST_POSITIVE)
         return ptk_fail(PTK_ERR_ARGUMENT,
                         "cond.pulse_shape of channel %" PRId64 " has %g at its peak, entry %d, which must be positive",
                         channel, peak, PTK_ECAL_TEMPLATE_PEAK);

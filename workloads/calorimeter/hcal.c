@@ -52,7 +52,7 @@ static ptk_status check(const ptk_conditions *conditions)
             return ptk_fail(PTK_ERR_ARGUMENT,
                             "cond.shape of channel %" PRId64 " is %d, but pulse_shape has shapes 0 to %" PRId64,
                             channel, given->shape[channel], given->shapes - 1);
-        if (given->sipm_nonlin[3 * channel] <= 0)
+        if (given->sipm_nonlin[3 * channel] < PTK_LEAST_POSITIVE)
             return ptk_fail(PTK_ERR_ARGUMENT,
                             "cond.sipm_nonlin of channel %" PRId64 " has %g in entry 0, which must be positive",
                             channel, given->sipm_nonlin[3 * channel]);

@@ -135,7 +135,8 @@ static ptk_status write_rows(ptk_output *output, const ptk_hits *hits)
             ADD(row, "%" PRId32 ",%" PRId32, d->channels[digi], hit->path);
             for (const member *own = &MEMBERS[PATH + 1]; own < MEMBERS + PTK_COUNT(MEMBERS); own++)
                 for (int v = 0; is_stored(own, hits) && v < width_of(own, d->kind); v++)
-                    ADD(row, ",%.9g", values_of(own, hit)[v]);
+                    ADD(row, ",%.9g",
+                        isnan(values_of(own, hit)[v]) ? NAN : values_of(own, hit)[v]); /* without a sign */
             ADD(row, "\n");
             PTK_TRY(ptk_output_write(output, row.text, (size_t)row.length));
         }

@@ -59,7 +59,8 @@ static double largest_of(const ptk_stored_tensor *tensor, int64_t digi, double f
 {
     const int64_t width = tensor->rank > 1 ? tensor->dims[1] : 1;
     for (int64_t at = digi * width; at < (digi + 1) * width; at++)
-        floor = fmax(floor, fabs(value_of(tensor, at)));
+        if (fabs(value_of(tensor, at)) > floor) /* GCC 12 for Arm crashes on fmax here */
+            floor = fabs(value_of(tensor, at));
     return floor;
 }
 
@@ -98,10 +99,16 @@ static ptk_status judge(const check *own, const ptk_digis *d, const ptk_tensor_l
         memcmp(got->dims, want->dims, (size_t)got->rank * sizeof *got->dims) != 0)
         return ptk_fail(PTK_ERR_NUMERIC, "%s expects %s, which its digis do not give in that type and shape",
                         ptk_safetensors_path(d->file), want->name);
-    for (int64_t digi = 0; digi < d->count; digi++)
-        errors[digi] = error_of(own, d, results, got, want, digi);
-    qsort(errors, (size_t)d->count, sizeof *errors, ascending);
-    const int64_t judged[] = {ptk_ceil_div(99 * d->count, 100), d->count};
+    int64_t digis = 0;
+    for (int64_t digi = 0; digi < d->count; digi++) {
+        errors[digis] = error_of(own, d, results, got, want, digi);
+        /* A right mark for "no time" must not make room for wrong times. */
+        digis += own->measure != ABSOLUTE || errors[digis] > 0 || value_of(want, digi) > -999;
+    }
+    if (digis == 0)
+        errors[digis++] = 0;
+    qsort(errors, (size_t)digis, sizeof *errors, ascending);
+    const int64_t judged[] = {ptk_ceil_div(99 * digis, 100), digis};
     for (int share = 0; share < PTK_COUNT(judged); share++)
         if (own->limits[share] >= 0)
             verdicts[(*count)++] =

@@ -20,7 +20,7 @@ typedef struct ptk_stream {
 
     pthread_t thread;
     event_source *source;
-    int64_t events, digis;
+    int64_t first_event, events, digis;
     ptk_status status;
     char message[PTK_MESSAGE_SIZE];
 } stream;
@@ -66,7 +66,8 @@ static void *take_events(void *argument)
 {
     stream *self = argument;
     event_source *source = self->source;
-    for (int64_t event; self->status == PTK_OK && (event = atomic_fetch_add(&source->next, 1)) < source->end;)
+    for (int64_t event = self->first_event; self->status == PTK_OK && event < source->end;
+         event = atomic_fetch_add(&source->next, 1))
         self->status = fit_event(self, event % source->digis->events);
     if (self->status != PTK_OK) {
         snprintf(self->message, sizeof self->message, "%s", ptk_error_message());
@@ -92,9 +93,10 @@ static ptk_status sum_up(ptk_streams *streams, int64_t *digis)
 ptk_status ptk_streams_run(ptk_streams *streams, int64_t first, int64_t events, ptk_calorimeter_hit *hits,
                            int64_t *digis)
 {
-    event_source source = {streams->digis, first, first + events, hits, first};
+    event_source source = {streams->digis, first, first + events, hits, first + streams->count};
     for (stream *own = streams->each; own < streams->each + streams->count; own++) {
         own->source = &source;
+        own->first_event = first + (own - streams->each);
         own->events = own->digis = 0;
         own->status = PTK_OK;
     }

@@ -2,18 +2,19 @@
 #pragma once
 
 #include "ops/calorimeter/lanes.h"
+#include "ops/halves.h"
 
-typedef struct ptk_factor {
+typedef struct ptk_ldl {
     ptk_lanes entries[PTK_TRIANGLE(PTK_MAX_SAMPLES)]; /* L, with the inverse of D on its diagonal */
-} ptk_factor;
+} ptk_ldl;
 
-PTK_FIT_FUNCTION ptk_lanes ptk_inverse_pivot(const ptk_factor *factor, int row)
+PTK_FIT_FUNCTION ptk_lanes ptk_inverse_pivot(const ptk_ldl *factor, int row)
 {
     return factor->entries[PTK_LOWER(row, row)];
 }
 
 /* Multiplies x by the inverse of L, as far as `end`. Its entries before `first` count as zeros. */
-PTK_FIT_FUNCTION void ptk_eliminate(const ptk_factor *factor, int first, int end, ptk_lanes *x)
+PTK_FIT_FUNCTION void ptk_eliminate(const ptk_ldl *factor, int first, int end, ptk_lanes *x)
 {
     PTK_EACH (row, first + 1, end) {
         PTK_EACH (column, first, row)
@@ -25,8 +26,9 @@ PTK_FIT_FUNCTION void ptk_eliminate(const ptk_factor *factor, int first, int end
  * out of every sum, so lanes with different sets run the same instructions.
  *
  * Nearly parallel pulses take a matrix to the limit of float32. A pivot is then raised rather than refused, so that the
- * solver can exchange one pulse for the other. */
-PTK_FIT_FUNCTION void ptk_factorise(const ptk_lanes *lower, int size, const ptk_mask *is_included, ptk_factor *factor)
+ * solver can exchange one pulse for the other. Without `is_included`, one that is negative beyond rounding gives NaN.
+ */
+PTK_FIT_FUNCTION void ptk_factorise(const ptk_lanes *lower, int size, const ptk_mask *is_included, ptk_ldl *factor)
 {
     PTK_EACH (row, 0, size) {
         ptk_lanes scaled[PTK_MAX_SAMPLES], pivot = lower[PTK_LOWER(row, row)];
@@ -40,13 +42,14 @@ PTK_FIT_FUNCTION void ptk_factorise(const ptk_lanes *lower, int size, const ptk_
             pivot = ptk_lanes_fnma(entry, scaled[column], pivot);
         }
         const ptk_lanes inverse = 1.0f / ptk_larger(pivot, least);
-        factor->entries[PTK_LOWER(row, row)] =
-            is_included ? ptk_choose(is_included[row], inverse, ptk_all(0)) : inverse;
+        const ptk_lanes not_a_number = ptk_all(ptk_float_of(0x7fc00000u));
+        factor->entries[PTK_LOWER(row, row)] = is_included ? ptk_choose(is_included[row], inverse, ptk_all(0))
+                                                           : ptk_choose(pivot > -1e4f * least, inverse, not_a_number);
     }
 }
 
 /* In place. Rows that were not included get 0. */
-PTK_FIT_FUNCTION void ptk_solve_factored(const ptk_factor *factor, int size, ptk_lanes *x)
+PTK_FIT_FUNCTION void ptk_solve_factored(const ptk_ldl *factor, int size, ptk_lanes *x)
 {
     ptk_eliminate(factor, 0, size, x);
     PTK_EACH (row, 0, size)

@@ -67,7 +67,7 @@ PTK_FIT_FUNCTION void ptk_nnls_free_steepest(ptk_nnls *s, ptk_nnls_rules rules)
  * is NaN counts as having reached it, so every lane ends. Those that have ended are there already, and stay. */
 PTK_FIT_FUNCTION void ptk_nnls_descend(ptk_nnls *s, ptk_nnls_rules rules)
 {
-    ptk_factor factor;
+    ptk_ldl factor;
     ptk_lanes optimum[PTK_MAX_SAMPLES];
     ptk_factorise(s->gram, rules.size, s->is_free, &factor);
     PTK_EACH (pulse, 0, rules.size)

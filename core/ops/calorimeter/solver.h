@@ -24,7 +24,7 @@ typedef struct ptk_solver {
     ptk_lanes passes_left, chi2, previous_chi2;
 
     ptk_lanes squares[PTK_MAX_SAMPLES]; /* of the amplitudes, as the pass began */
-    ptk_factor covariance;
+    ptk_ldl covariance;
     ptk_nnls nnls;
     ptk_lanes residuals[PTK_MAX_SAMPLES]; /* what the pass has left of the samples */
 } ptk_solver;
@@ -162,7 +162,8 @@ PTK_FIT_FUNCTION ptk_fit_result ptk_result_without_fit(ptk_fit_rules rules, int3
     return result;
 }
 
-/* Conditions that are valid one by one can still overflow together. Such a fit has failed, and has no amplitudes. */
+/* Conditions that are valid one by one can still overflow together, or give a covariance that is not positive
+ * definite. Such a fit has failed, and has no amplitudes. */
 PTK_FIT_FUNCTION ptk_fit_result ptk_solver_result(ptk_solver *s, ptk_fit_rules rules, int lane, int32_t path)
 {
     ptk_fit_result result = ptk_result_without_fit(rules, path, PTK_VALUE(s->nnls.amplitudes[rules.in_time], lane));
