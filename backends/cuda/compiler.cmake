@@ -22,7 +22,9 @@ string(REGEX MATCH "release [0-9.]+" device_compiler_name "${device_compiler_ver
 string(REPLACE release CUDA device_compiler_name "${device_compiler_name}")
 
 # As on the host, a multiply-add is fused only where the source says so.
-set(device_options -x cu -fatbin -O3 -fmad=false -lineinfo -Wno-deprecated-gpu-targets -Xptxas -warn-spills)
+set(device_options -x cu -fatbin -O3 -fmad=false -lineinfo -Wno-deprecated-gpu-targets)
+# The calorimeter fits spill by design, so for the item kernels this is left to ci/check-images.
+set(group_options -Xptxas -warn-spills)
 if(PTK_WARNINGS_AS_ERRORS)
   list(APPEND device_options -Werror all-warnings)
 endif()

@@ -1,7 +1,7 @@
 # The GPU backend of PTK_TARGET: its device images, and the host code that embeds them.
 
-# The vendor's file sets PTK_DEVICE_COMPILER, device_compiler_name, device_options, image_suffix, vendor_sources and
-# vendor_definitions.
+# The vendor's file sets PTK_DEVICE_COMPILER, device_compiler_name, device_options, image_suffix, vendor_sources,
+# vendor_definitions and, for all images but that of the item kernels, group_options.
 include(${PTK_TARGET}/compiler.cmake)
 
 set(image_folder ${PROJECT_BINARY_DIR}/images)
@@ -13,6 +13,9 @@ file(MAKE_DIRECTORY ${image_folder})
 foreach(image ${PTK_IMAGES})
   ptk_image_definitions(${image} definitions)
   list(TRANSFORM definitions PREPEND -D)
+  if(NOT image STREQUAL items)
+    list(APPEND definitions ${group_options})
+  endif()
   set(file ${image_folder}/${image}.${image_suffix})
   set(dependencies ${CMAKE_CURRENT_BINARY_DIR}/${image}.d)
   if(NOT PTK_PREBUILT_IMAGES)

@@ -24,6 +24,8 @@ CDNA = {
     "bf16": r"v_mfma_f32_16x16x16_?bf16(_1k)?",
 }
 MOST_REGISTERS = 256  # with more, one of AMD's SIMDs holds a single wave, and nothing hides its loads
+NVIDIA_REGISTERS = 255  # a kernel with fewer has had no need to spill
+MOST_FIT_STACK_BYTES = 512  # the calorimeter fits spill what they read once in a pass, but not their matrices
 AMPERE_LOADS = "LDSM", "LDGSTS"  # ldmatrix and cp.async
 
 
@@ -57,7 +59,15 @@ def check_tile_kernel(kernel: Kernel, image_name: str, architecture: str) -> Ite
         yield from (f"has no {name}" for name in AMPERE_LOADS if name not in operations)
 
 
-def check_kernel(kernel: Kernel | None, image_name: str, architecture: str) -> Iterator[str]:
+def check_nvidia_item_kernel(kernel: Kernel, entry: str) -> Iterator[str]:
+    if entry.endswith("cal_fit"):
+        if sum(kernel.spills.values()) > MOST_FIT_STACK_BYTES:
+            yield f"has more than {MOST_FIT_STACK_BYTES} bytes outside its registers: {kernel.spills}"
+    elif kernel.registers >= NVIDIA_REGISTERS:
+        yield "takes every register, and may spill"
+
+
+def check_kernel(kernel: Kernel | None, entry: str, image_name: str, architecture: str) -> Iterator[str]:
     if kernel is None:
         yield "is missing"
     elif image_name != "items":
@@ -66,6 +76,8 @@ def check_kernel(kernel: Kernel | None, image_name: str, architecture: str) -> I
             yield f"takes {kernel.registers} registers, more than {MOST_REGISTERS}"
         if image_name not in LISTS:
             yield from check_tile_kernel(kernel, image_name, architecture)
+    elif architecture.startswith("sm_"):
+        yield from check_nvidia_item_kernel(kernel, entry)
 
 
 def check_image(image: Image, name: str, architectures: list[str]) -> Iterator[str]:
@@ -79,7 +91,7 @@ def check_image(image: Image, name: str, architectures: list[str]) -> Iterator[s
             yield f"{name} has no code for {architecture}"
             continue
         for entry in entries:
-            for fault in check_kernel(image.kernels[architecture].get(entry), name, architecture):
+            for fault in check_kernel(image.kernels[architecture].get(entry), entry, name, architecture):
                 yield f"{entry} for {architecture} {fault}"
 
 
