@@ -107,7 +107,7 @@ PTK_FIT_FUNCTION void ptk_ecal_begin(ptk_ecal_terms *terms, ptk_solver *s, int l
 }
 
 /* The error is how far the amplitude in time must move to raise chi2 by 1, from one refit to either side. */
-PTK_FIT_FUNCTION void ptk_ecal_estimate_error(ptk_ecal_terms *terms, ptk_solver *s, int lane, int max_passes,
+PTK_FIT_FUNCTION void ptk_ecal_estimate_error(ptk_ecal_terms *terms, ptk_solver *s, int lane, int64_t max_passes,
                                               PTK_OUT(ptk_fit_result, result))
 {
     const int32_t ended = terms->stage[lane]++;

@@ -69,8 +69,8 @@ typedef struct ptk_hcal_samples {
 enum { PTK_NO_TIME, PTK_LINEAR_TIME, PTK_CORRELATION_TIME };
 
 typedef struct ptk_fit_args {
+    int64_t max_passes;
     int32_t pulses; /* later ones are left out */
-    int32_t max_passes;
     int32_t has_prefit, has_error, timing;
 } ptk_fit_args;
 

@@ -46,7 +46,8 @@ PTK_FIT_FUNCTION int ptk_place_in_pulses(ptk_fit_rules rules, int pulse, int sam
 }
 
 /* Gives one lane a new fit of its samples, with the pulses from `first` up to `end`. */
-PTK_FIT_FUNCTION void ptk_solver_restart(ptk_solver *s, ptk_fit_rules rules, int lane, int first, int end, int passes)
+PTK_FIT_FUNCTION void ptk_solver_restart(ptk_solver *s, ptk_fit_rules rules, int lane, int first, int end,
+                                         int64_t passes)
 {
     PTK_EACH (pulse, 0, rules.nnls.size) {
         PTK_VALUE(s->nnls.amplitudes[pulse], lane) = 0.0f;
@@ -60,7 +61,7 @@ PTK_FIT_FUNCTION void ptk_solver_restart(ptk_solver *s, ptk_fit_rules rules, int
 }
 
 /* Lets a lane that has ended go on, with the amplitude in time fixed. */
-PTK_FIT_FUNCTION void ptk_solver_refit(ptk_solver *s, ptk_fit_rules rules, int lane, float amplitude, int passes)
+PTK_FIT_FUNCTION void ptk_solver_refit(ptk_solver *s, ptk_fit_rules rules, int lane, float amplitude, int64_t passes)
 {
     const int pulse = rules.in_time;
     const float change = amplitude - PTK_VALUE(s->held, lane);
