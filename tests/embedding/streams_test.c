@@ -1,8 +1,7 @@
 /* The stand-in driver runs work only when the host waits for it, and refuses two streams that race. So these fail there
  * if a call waits, or if it is not ordered against the caller's stream. */
-#include "fixture.h"
-
 #include "backends/gpu/device.h"
+#include "fixture.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 /* What the program tells a user whose GPU is absent, of another kind, too small or failing. */
-#include "environment.h"
-
 #include "backends/gpu/vendor.h"
+#include "environment.h"
 
 #include <stdlib.h>
 #include <string.h>
