@@ -87,7 +87,7 @@ PTK_FIT_FUNCTION void ptk_hcal_begin(ptk_hcal_terms *terms, ptk_solver *s, int l
 {
     const uint32_t place = terms->digis_taken++ % PTK_FIT_LANES;
     if (place == 0)
-        ptk_hcal_decode(job, digi, end - digi < PTK_FIT_LANES ? (int)(end - digi) : (int)PTK_FIT_LANES, terms->decoded);
+        ptk_hcal_decode(job, digi, end, terms->decoded);
     const ptk_hcal_digi *own = &terms->decoded[place];
     if (job->samples)
         job->samples[digi] = own->samples;

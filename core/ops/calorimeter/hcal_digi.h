@@ -71,12 +71,14 @@ PTK_FIT_FUNCTION void ptk_hcal_find_slews(ptk_hcal_digi *own)
 }
 
 /* Decodes up to a digi for each lane. One digi is a long chain of dependent instructions, so each step takes all. */
-PTK_FIT_FUNCTION void ptk_hcal_decode(const ptk_fit_job *job, ptk_index first, int count, ptk_hcal_digi *digis)
+PTK_FIT_FUNCTION void ptk_hcal_decode(const ptk_fit_job *job, ptk_index first, ptk_index end, ptk_hcal_digi *digis)
 {
-    for (int d = 0; d < PTK_FIT_LANES && d < count; d++)
+    /* With one lane this must be a constant, or Intel's compiler crashes. */
+    const int count = PTK_FIT_LANES > 1 && end - first < PTK_FIT_LANES ? (int)(end - first) : (int)PTK_FIT_LANES;
+    for (int d = 0; d < count; d++)
         ptk_hcal_look_up(job, first + d, &digis[d]);
-    for (int d = 0; d < PTK_FIT_LANES && d < count; d++)
+    for (int d = 0; d < count; d++)
         ptk_hcal_correct(ptk_hcal_tower_of(job, first + d), &digis[d]);
-    for (int d = 0; d < PTK_FIT_LANES && d < count; d++)
+    for (int d = 0; d < count; d++)
         ptk_hcal_find_slews(&digis[d]);
 }
