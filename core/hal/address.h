@@ -6,7 +6,7 @@
 /* A buffer that owns nothing and is never destroyed. It need only last for the call that is given it. */
 static inline ptk_buffer ptk_buffer_wrap(ptk_device *device, ptk_memory_kind kind, const void *address, size_t bytes)
 {
-    return (ptk_buffer){device, kind, true, bytes, .native = (void *)address};
+    return (ptk_buffer){device, kind, .is_wrapped = true, .bytes = bytes, .native = (void *)address};
 }
 
 /* The host must not read through that of device memory. */

@@ -14,9 +14,9 @@ struct ptk_buffer {
     ptk_device *device;
     ptk_memory_kind kind;
     bool is_wrapped; /* this struct may be gone once the call has returned */
-    size_t bytes;
-    void *native; /* a host address, unless the kind is PTK_MEMORY_DEVICE */
     bool is_settled;
+    size_t bytes;
+    void *native;          /* a host address, unless the kind is PTK_MEMORY_DEVICE */
     void *_Atomic derived; /* the backend's, while it is settled */
 };
 

@@ -7,8 +7,10 @@
 #include "reference.h"
 #include "support/testing.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration
 #define FOR_EACH_KIND(kind) \
     for (const ptk_calorimeter_kind *kind = &ptk_ecal; (kind); (kind) = (kind) == &ptk_ecal ? &ptk_hcal : NULL)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* One event that reads out every channel. The tests may write to its arrays. */
 ptk_digis make_toy(const ptk_calorimeter_kind *kind, int64_t channels, double pileup, int64_t seed);

@@ -7,7 +7,7 @@
 enum { PTK_HITS_FORMAT = 1 };
 
 /* Adds a member of the hits, such as chi2, as a tensor whose name is the member's after `prefix`. */
-ptk_status ptk_list_hit_member(ptk_tensor_list *list, const char *prefix, const char *member,
+ptk_status ptk_list_hit_member(ptk_tensor_list *list, const char *prefix, const char *name,
                                const ptk_calorimeter_kind *kind, const ptk_calorimeter_hit *hits, int64_t count);
 
 /* The hits of some consecutive events. */

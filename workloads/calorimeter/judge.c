@@ -52,7 +52,9 @@ static const check CHECKS[] = {
 
 static double value_of(const ptk_stored_tensor *tensor, int64_t at)
 {
-    return strcmp(tensor->dtype, "U8") == 0 ? ((const uint8_t *)tensor->data)[at] : ((const float *)tensor->data)[at];
+    if (strcmp(tensor->dtype, "U8") == 0)
+        return ((const uint8_t *)tensor->data)[at];
+    return ((const float *)tensor->data)[at];
 }
 
 static double largest_of(const ptk_stored_tensor *tensor, int64_t digi, double floor)

@@ -61,7 +61,7 @@ static void add_pulses(int shape, const float *amplitudes, ptk_random *random, d
         if (amplitudes[pulse] == 0)
             continue;
         const double start =
-            SLICE_NS * pulse - 7 + ptk_hcal_slew(amplitudes[pulse]) + JITTER_NS * ptk_random_normal(random);
+            SLICE_NS * pulse - 7.0 + ptk_hcal_slew(amplitudes[pulse]) + JITTER_NS * ptk_random_normal(random);
         for (int sample = 0; sample < SAMPLES; sample++)
             signal[sample] += amplitudes[pulse] * (share_by(shape, SLICE_NS * (sample + 1) - start) -
                                                    share_by(shape, SLICE_NS * sample - start));

@@ -50,7 +50,7 @@ static ptk_status run_fit(const fit_to_run *fit, const ptk_digis *d, ptk_device 
     snprintf(prefix, sizeof prefix, "%s.", fit->configuration);
     for (const char *const *member = fit->members; *member; member++)
         PTK_TRY(ptk_list_hit_member(results, prefix, *member, d->kind, call.hits, d->count));
-    if (!fit->has_samples)
+    if (!call.samples)
         return PTK_OK;
     PTK_TRY(list_samples(results, "charge", offsetof(ptk_hcal_samples, charge), &call));
     return list_samples(results, "variance", offsetof(ptk_hcal_samples, variance), &call);
