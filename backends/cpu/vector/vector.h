@@ -31,7 +31,13 @@
 
 #include <string.h>
 
-#if defined(__SANITIZE_ADDRESS__) || defined(PTK_INTRINSICS_HEADER)
+#ifdef __has_feature /* Clang's way to tell */
+#if __has_feature(address_sanitizer)
+#define VECTOR_IS_INSTRUMENTED
+#endif
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || defined(VECTOR_IS_INSTRUMENTED) || defined(PTK_INTRINSICS_HEADER)
 /* Instrumented or emulated vectors are slow anyway, and unrolled they take minutes to compile. */
 #define VECTOR_INLINE static inline
 #define PTK_UNROLL
