@@ -131,6 +131,8 @@ static void return_workspace(ptk_calorimeter *c, ptk_fit_workspace *workspace)
 
 ptk_status ptk_calorimeter_run(ptk_calorimeter *calorimeter, const ptk_fit_call *call)
 {
+    if (call->count < 0 || call->count > INT32_MAX)
+        return ptk_fail(PTK_ERR_ARGUMENT, "count is %" PRId64 ", expected 0 to %d digis", call->count, INT32_MAX);
     if (call->count == 0)
         return PTK_OK;
     PTK_TRY(ptk_check_channels(call->channels, call->count, calorimeter->channels));
@@ -144,8 +146,6 @@ ptk_status ptk_calorimeter_run(ptk_calorimeter *calorimeter, const ptk_fit_call 
 ptk_status ptk_calorimeter_fit(ptk_calorimeter *calorimeter, int64_t count, const uint16_t *words,
                                const int32_t *channels, ptk_calorimeter_hit *hits)
 {
-    if (count < 0 || count > INT32_MAX)
-        return ptk_fail(PTK_ERR_ARGUMENT, "count is %" PRId64 ", expected 0 to %d digis", count, INT32_MAX);
     if (!calorimeter || (count > 0 && (!words || !channels || !hits)))
         return ptk_fail(PTK_ERR_ARGUMENT, "ptk_calorimeter_fit was given NULL");
     return ptk_calorimeter_run(calorimeter, &(ptk_fit_call){count, words, channels, hits, NULL});

@@ -53,7 +53,7 @@ static int64_t choose_grain(const ptk_cpu_call *call)
     static void name##_range(const void *job, int64_t begin, int64_t end)                 \
     {                                                                                     \
         const ptk_fit_job own = *(const ptk_fit_job *)job;                                \
-        ptk_fit_digis(detector, &own, begin, end);                                        \
+        ptk_fit_digis(detector, &own, (int32_t)begin, (int32_t)end);                      \
     }                                                                                     \
     VECTOR_KERNEL(name)                                                                   \
     {                                                                                     \

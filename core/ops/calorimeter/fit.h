@@ -13,7 +13,7 @@ typedef struct ptk_fitter {
         ptk_ecal_terms ecal;
         ptk_hcal_terms hcal;
     } terms;
-    ptk_index digis[PTK_FIT_LANES]; /* -1 where the lane has none */
+    int32_t digis[PTK_FIT_LANES]; /* -1 where the lane has none */
 } ptk_fitter;
 
 /* A detector's conditions are larger than the caches, and an event reads them here and there. */
@@ -24,8 +24,8 @@ PTK_FIT_FUNCTION void ptk_fetch_conditions(int detector, const ptk_fit_job *job,
 }
 
 /* For a lane that is not busy. Returns the next digi that no lane has taken. */
-PTK_FIT_FUNCTION ptk_index ptk_fitter_serve(ptk_fitter *f, int detector, int lane, const ptk_fit_job *job,
-                                            ptk_index next, ptk_index end)
+PTK_FIT_FUNCTION int32_t ptk_fitter_serve(ptk_fitter *f, int detector, int lane, const ptk_fit_job *job, int32_t next,
+                                          int32_t end)
 {
     ptk_solver *s = &f->solver;
     if (f->digis[lane] >= 0) {
@@ -36,7 +36,7 @@ PTK_FIT_FUNCTION ptk_index ptk_fitter_serve(ptk_fitter *f, int detector, int lan
     }
     for (; !PTK_FLAG(s->is_busy, lane) && next < end; next++) {
         f->digis[lane] = next;
-        if (next + 2 * PTK_FIT_LANES < end)
+        if (end - next > 2 * PTK_FIT_LANES)
             ptk_fetch_conditions(detector, job, next + 2 * PTK_FIT_LANES);
         if (detector == PTK_FIT_ECAL)
             ptk_ecal_begin(&f->terms.ecal, s, lane, job, next);
@@ -73,7 +73,8 @@ PTK_FIT_FUNCTION void ptk_fitter_advance(ptk_fitter *f, int detector, int busy_l
     ptk_solver_end_pass(s, rules);
 }
 
-PTK_FIT_FUNCTION void ptk_fit_digis(int detector, const ptk_fit_job *job, ptk_index next, ptk_index end)
+/* Digis are counted in 32 bits, because Intel's compiler crashes on these loops with 64. */
+PTK_FIT_FUNCTION void ptk_fit_digis(int detector, const ptk_fit_job *job, int32_t next, int32_t end)
 {
     ptk_fitter f = PTK_ALL_ZEROS;
     for (int lane = 0; lane < PTK_FIT_LANES; lane++)

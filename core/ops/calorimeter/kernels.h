@@ -11,7 +11,7 @@
                ptk_fit_args a)                                                                            \
     {                                                                                                     \
         const ptk_fit_job job = {words, channels, conditions, table, results, samples, a};                \
-        ptk_fit_digis(detector, &job, i, i + 1);                                                          \
+        ptk_fit_digis(detector, &job, (int32_t)i, (int32_t)i + 1);                                        \
     }
 
 PTK_FIT_KERNEL(ecal_fit, PTK_FIT_ECAL)
