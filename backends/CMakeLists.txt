@@ -16,8 +16,8 @@ function(ptk_add_backends target)
 
   set(vector_sources
     attention_backward.c attention_forward.c attention_keys.c attention_masks.c bin_softmax.c bins.c calorimeter.c
-    dropout.c gate.c int8.c linear.c linear_weights.c norm.c optimiser.c pack.c permute.c probe.c product.c reduce.c
-    segment.c slabs.c strip.c table.c transposed.c)
+    dropout.c edges_backward.c edges_forward.c edges_strip.c gate.c int8.c linear.c linear_weights.c norm.c optimiser.c
+    pack.c permute.c probe.c product.c reduce.c segment.c slabs.c strip.c table.c transposed.c)
   list(TRANSFORM vector_sources PREPEND ${here}/cpu/vector/)
   foreach(isa ${vector_sets})
     if(NOT ${isa}_header)
@@ -44,7 +44,7 @@ target_link_libraries(ptk_host PUBLIC ptk_ops ptk_backend_headers)
 ptk_add_backends(ptk_backends)
 
 # The host's side of the group kernels. A build for the CPU needs it only in tests.
-set(launch_sources attention.c bins.c dispatch.c library.c linear.c product.c rows.c scratch.c segment.c sums.c)
+set(launch_sources attention.c bins.c dispatch.c edges.c library.c linear.c product.c rows.c scratch.c segment.c sums.c)
 list(TRANSFORM launch_sources PREPEND simt/launch/)
 add_library(ptk_simt STATIC EXCLUDE_FROM_ALL simt/entries.c ${launch_sources})
 target_link_libraries(ptk_simt PUBLIC ptk_ops ptk_backend_headers)

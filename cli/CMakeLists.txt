@@ -6,20 +6,22 @@ add_library(ptk_comparison STATIC compare/comparison.c compare/report.c compare/
 ptk_export_headers(ptk_comparison cli PUBLIC)
 target_link_libraries(ptk_comparison PUBLIC ptk_report)
 
-set(benchmarks bench.c call.c calorimeter.c collectives.c data.c elements.c figures.c join.c messages.c mlpf.c
-  mlpf_scaling.c mlpf_trial.c mlpf_tuning.c mlpf_work.c pattern.c session.c sweep.c transpose.c)
+set(benchmarks bench.c call.c calorimeter.c collectives.c data.c elements.c figures.c jedinet.c jedinet_work.c join.c
+  messages.c mlpf.c mlpf_work.c modes.c pattern.c scaling.c session.c sweep.c transpose.c trial.c tuning.c work.c)
 list(TRANSFORM benchmarks PREPEND bench/)
 add_library(ptk_cli OBJECT ${benchmarks} build_id.c context.c data_options.c event_table.c infer.c info.c info_job.c inspect.c job.c
-  main.c options.c output.c place.c progress.c sharing.c train.c verify.c)
+  main.c options.c output.c place.c progress.c sharing.c verify.c)
+target_sources(ptk_cli PRIVATE inspect_jets.c tagging.c train/jedinet.c train/mlpf.c train/session.c train/train.c)
 target_sources(ptk_cli PRIVATE export.c manual/complete.c manual/manual.c manual/outline.c reconstruction.c)
-set(evaluation chart.c display.c evaluate.c physics.c report.c source.c tables.c training.c)
+set(evaluation chart.c display.c evaluate.c physics.c publish.c report.c source.c tables.c tagging.c
+  tagging_report.c training.c)
 list(TRANSFORM evaluation PREPEND evaluate/)
 target_sources(ptk_cli PRIVATE ${evaluation})
 target_sources(ptk_cli PRIVATE compare/compare.c fit.c fitting.c verification.c)
 add_subdirectory(suite)
 ptk_export_headers(ptk_cli cli PRIVATE)
 target_link_libraries(ptk_cli PUBLIC ptk_mlpf ptk_backend_headers ptk_launch_common ptk_library ptk_placement ptk_report
-  ptk_calorimeter ptk_comparison)
+  ptk_calorimeter ptk_comparison ptk_jedinet)
 foreach(feature ucx pmix zfp)
   target_link_libraries(ptk_cli PRIVATE $<TARGET_NAME_IF_EXISTS:ptk::${feature}_headers>)
 endforeach()

@@ -13,13 +13,20 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { MAX_SETTING_TABLES = 16 };
+
 ptk_status parse_options(context *c, const option *const tables[3], const char *example, bool *helped)
 {
+    const ptk_setting *setting_tables[MAX_SETTING_TABLES] = {0};
+    int count = 0;
+    for (; ptk_mlpf_training_settings[count]; count++)
+        setting_tables[count] = ptk_mlpf_training_settings[count];
+    setting_tables[count] = c->more_settings;
     const command_line line = {.name = c->name,
                                .summary = c->summary,
                                .example = example,
                                .tables = {tables[0], tables[1], tables[2]},
-                               .setting_tables = ptk_mlpf_training_settings,
+                               .setting_tables = setting_tables,
                                .settings = c->settings,
                                .is_quiet = task_number() > 0};
     *helped = true;
@@ -66,6 +73,14 @@ ptk_status check_workload(const char *workload, const char *const *known)
         length += (size_t)snprintf(list + length, sizeof list - length, "%s%s", length ? ", " : "", *known);
     }
     return ptk_fail(PTK_ERR_ARGUMENT, "there is no workload '%s' for this command. It has: %s", workload, list);
+}
+
+ptk_status require_fp32(const context *c, const char *who_needs)
+{
+    const char *type = json_string_value(json_object_get(c->settings, "dtype"));
+    if (type && strcmp(type, "fp32") != 0)
+        return ptk_fail(PTK_ERR_ARGUMENT, "%s fp32, and --dtype is %s", who_needs, type);
+    return PTK_OK;
 }
 
 static atomic_int caught_signal;

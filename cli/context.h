@@ -15,7 +15,8 @@ typedef struct context {
     json_t *outline; /* if set, the command only puts its options there, as if it were asked for help */
 
     bool json;
-    json_t *settings; /* from the command line */
+    json_t *settings;                 /* from the command line */
+    const ptk_setting *more_settings; /* optional: what it may set beside MLPF's */
     ptk_device *device;
     ptk_comm *comm;        /* once the command has joined the job */
     ptk_crew crew;         /* the same ranks, for commands that share their work */
@@ -42,6 +43,8 @@ ptk_status start_shared_command(context *c, const option *options, const char *e
 ptk_status parse_options(context *c, const option *const tables[3], const char *example, bool *helped);
 /* Fails unless `workload` is among the `known`, which end with NULL. */
 ptk_status check_workload(const char *workload, const char *const *known);
+/* Fails if --dtype is another. `who_needs` begins the message. */
+ptk_status require_fp32(const context *c, const char *who_needs);
 
 /* From now on SIGINT, SIGTERM and SIGUSR1 only put their number in the result, and a closed pipe is no signal. */
 const atomic_int *catch_stop_signals(void);

@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "mlpf/data/dataset.h"
 
-#define DATA_HELP "a dataset's folder, file or name/config:version, toy:clic or toy:cms"
+#define DATA_HELP "a dataset's folder, file or name/config:version, toy:clic, toy:cms or toy:jets"
 
 /* Entries for a table of options. They fill in a ptk_dataset_options. */
 // clang-format off

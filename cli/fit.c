@@ -66,7 +66,7 @@ static int64_t share_start(const context *c, int64_t events, int later_ranks)
 static ptk_status prepare(const context *c, job *j)
 {
     const request *asked = j->asked;
-    PTK_TRY(check_fit_precision(c));
+    PTK_TRY(require_fp32(c, "the calorimeter fits need"));
     PTK_TRY(prepare_files(c, j));
     const int64_t toy_events = asked->events ? asked->events : ptk_default_toy_calorimeter.events;
     const int64_t first_toy = share_start(c, toy_events, 0);

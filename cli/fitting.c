@@ -12,14 +12,6 @@ bool is_toy(const fit_request *asked)
     return strcmp(asked->data, "toy") == 0;
 }
 
-ptk_status check_fit_precision(const context *c)
-{
-    const char *type = json_string_value(json_object_get(c->settings, "dtype"));
-    if (type && strcmp(type, "fp32") != 0)
-        return ptk_fail(PTK_ERR_ARGUMENT, "the calorimeter fits need fp32, and --dtype is %s", type);
-    return PTK_OK;
-}
-
 static ptk_status open_data(const ptk_calorimeter_kind *kind, const fit_request *asked, int64_t first_event,
                             int64_t events, ptk_safetensors **out)
 {

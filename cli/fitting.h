@@ -44,8 +44,6 @@ typedef struct fitting {
 } fitting;
 
 bool is_toy(const fit_request *asked);
-/* The fits compute in fp32, whatever the models do. */
-ptk_status check_fit_precision(const context *c);
 /* A toy gets `events` from `first_event` on, and a file has its own. Close it also if this fails. */
 ptk_status open_fitting(const context *c, const ptk_calorimeter_kind *kind, const fit_request *asked,
                         int64_t first_event, int64_t events, fitting *f);

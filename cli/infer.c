@@ -5,7 +5,7 @@
 #include "cli/job.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "cli/reconstruction.h"
+#include "cli/tagging.h"
 #include "mlpf/particles_file.h"
 
 #include <inttypes.h>
@@ -97,18 +97,6 @@ static ptk_status refuse_to_replace_events(const char *path)
     return ptk_fail(PTK_ERR_ARGUMENT, "%s holds a dataset's events, not predictions. Choose another --out", path);
 }
 
-/* Weights and particles have the same ending too. */
-static ptk_status refuse_to_replace_weights(const char *path)
-{
-    const ptk_path run = ptk_run_folder_of(path);
-    const bool is_weights = ptk_is_same_file(path, ptk_run_path(run.text, PTK_RUN_WEIGHTS).text) ||
-                            (ptk_path_exists(path) && ptk_path_ends_with(path, ".safetensors") &&
-                             !ptk_is_same_file(run.text, ptk_folder_of(path).text));
-    if (!is_weights || !ptk_path_exists(ptk_run_path(run.text, PTK_RUN_DESCRIPTION).text))
-        return PTK_OK;
-    return ptk_fail(PTK_ERR_ARGUMENT, "%s holds the weights of a run. Choose another --out", path);
-}
-
 static ptk_status open_output(const context *c, job *j)
 {
     PTK_TRY(ptk_particles_encoder_start(&j->encoder, j->asked->out, &j->work.model->config, j->work.data->has_pythia));
@@ -116,9 +104,7 @@ static ptk_status open_output(const context *c, job *j)
     if (!is_first_rank(c))
         return PTK_OK;
     PTK_TRY(refuse_to_replace_events(j->asked->out));
-    if (!ptk_is_same_file(j->asked->out, j->work.weights.text))
-        PTK_TRY(refuse_to_replace_weights(j->asked->out));
-    PTK_TRY(prepare_output_file(j->asked->out, j->asked->force, j->work.weights.text));
+    PTK_TRY(prepare_results_file(j->asked->out, j->asked->force, j->work.weights.text));
     PTK_TRY(ptk_particles_file_open(j->asked->out, &j->encoder, &j->work.provenance, &j->file));
     tell_device(c->device);
     return PTK_OK;
@@ -189,7 +175,8 @@ ptk_status run_infer(context *c)
          .text = &asked.work.model},
         {"--data", "D", DATA_HELP, true, .text = &asked.work.data},
         DATA_OPTIONS(&asked.work.data_options),
-        {"--out", "FILE", "upstream's predictions as .parquet, or the particles as .csv or .safetensors", true,
+        {"--out", "FILE",
+         "upstream's predictions as .parquet, or the particles or jets' scores as .csv or .safetensors", true,
          .text = &asked.out},
         RECONSTRUCTION_OPTIONS(&asked.work),
         {"--show", "N", "print the first event's N hardest particles beside the true ones", .integer = &asked.show,
@@ -200,6 +187,9 @@ ptk_status run_infer(context *c)
     PTK_TRY(start_shared_command(c, options, "--model runs/toy --data toy:clic --split test --out particles.csv"));
     if (!c->device)
         return PTK_OK;
+    if (ptk_is_jedinet_path(asked.work.model))
+        return asked.show ? ptk_fail(PTK_ERR_ARGUMENT, "--show is for MLPF alone")
+                          : infer_jets(c, &asked.work, asked.out, asked.force);
     job j = {.asked = &asked, .stop = catch_stop_signals(), .table = c->json ? stderr : stdout};
     const ptk_status status = infer(c, &j);
     ptk_byte_buffer_release(&j.message);

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/place.h"
 #include "io/codec.h"
+#include "io/hdf5.h"
 #include "mlpf/presets.h"
 #include "train/weights.h"
 
@@ -71,10 +72,10 @@ static json_t *describe_features(void)
     json_t *presets = json_array();
     for (const ptk_mlpf_preset *preset = ptk_mlpf_presets; preset->name; preset++)
         json_array_append_new(presets, json_string(preset->name));
-    return json_pack("{s:[s], s:o, s:o, s:[ssss], s:o, s:i, s:o, s:s}", "workloads", "mlpf", "mlpf_presets", presets,
-                     "dtypes", list_dtypes(true), "datasets", "array_record", "tfrecord", "parquet", "toy", "codecs",
-                     list_codecs(), "run_format", PTK_RUN_FORMAT, "collectives", list_libraries(), "topology",
-                     TOPOLOGY_SOURCE);
+    return json_pack("{s:[ssss], s:o, s:o, s:[sssss*], s:o, s:i, s:o, s:s}", "workloads", "mlpf", "ecal", "hcal",
+                     "jedinet", "mlpf_presets", presets, "dtypes", list_dtypes(true), "datasets", "array_record",
+                     "tfrecord", "parquet", "toy", ptk_hdf5_load() == PTK_OK ? "hdf5" : NULL, "codecs", list_codecs(),
+                     "run_format", PTK_RUN_FORMAT, "collectives", list_libraries(), "topology", TOPOLOGY_SOURCE);
 }
 
 static json_t *describe_device(const ptk_device_info *device)

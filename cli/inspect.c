@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "cli/data_options.h"
 #include "cli/output.h"
+#include "cli/tagging.h"
 #include "mlpf/model.h"
 #include "mlpf/upstream/import.h"
 
@@ -157,19 +158,25 @@ static json_t *list_checkpoints(const char *folder)
     return steps;
 }
 
-static ptk_status describe_model(const char *path, const ptk_safetensors *file, const ptk_mlpf_model *model,
-                                 json_t *result)
+static void describe_weights(const char *workload, const char *path, const ptk_safetensors *file,
+                             const ptk_parameters *parameters, json_t *result)
 {
     const char *step = ptk_safetensors_metadata(file, "step");
-    json_object_set_new(result, "workload", json_string("mlpf"));
-    json_object_set_new(result, "parameters", json_integer(ptk_parameters_size(&model->parameters)));
-    json_object_set_new(result, "tensors", json_integer(model->parameters.count));
+    json_object_set_new(result, "workload", json_string(workload));
+    json_object_set_new(result, "parameters", json_integer(ptk_parameters_size(parameters)));
+    json_object_set_new(result, "tensors", json_integer(parameters->count));
     if (step)
         json_object_set_new(result, "step", json_integer(strtoll(step, NULL, 10)));
     if (ptk_is_imported(file))
         json_object_set_new(result, "checkpoint", json_string(ptk_safetensors_path(file)));
     else if (ptk_is_folder(path))
         json_object_set_new(result, "checkpoints", list_checkpoints(path));
+}
+
+static ptk_status describe_model(const char *path, const ptk_safetensors *file, const ptk_mlpf_model *model,
+                                 json_t *result)
+{
+    describe_weights("mlpf", path, file, &model->parameters, result);
     json_object_set_new(result, "pad_to_multiple_elements", json_integer(model->config.pad_to_multiple_elements));
     json_object_set_new(result, "config", json_object());
     return ptk_settings_write(ptk_mlpf_architecture_settings, &model->config, json_object_get(result, "config"));
@@ -188,6 +195,27 @@ static ptk_status inspect_model(const context *c, const char *path)
         status = print_result(c, json_incref(result));
     json_decref(result);
     ptk_mlpf_model_destroy(model);
+    ptk_safetensors_close(file);
+    return status;
+}
+
+static ptk_status inspect_jedinet(const context *c, const char *path)
+{
+    ptk_safetensors *file;
+    ptk_jedinet *model = NULL;
+    PTK_TRY(ptk_jedinet_open_weights(path, &file));
+    json_t *result = json_object();
+    ptk_status status =
+        ptk_jedinet_load(file, ptk_safetensors_find(file, "w.fr1.weight") ? "w." : "", c->device, &model);
+    if (status == PTK_OK) {
+        describe_weights("jedinet", path, file, &model->parameters, result);
+        json_object_set_new(result, "config", json_object());
+        status = ptk_settings_write(ptk_jedinet_settings, &model->config, json_object_get(result, "config"));
+    }
+    if (status == PTK_OK)
+        status = print_result(c, json_incref(result));
+    json_decref(result);
+    ptk_jedinet_destroy(model);
     ptk_safetensors_close(file);
     return status;
 }
@@ -220,5 +248,9 @@ ptk_status run_inspect(context *c)
     PTK_TRY(start_command(c, options, "toy:clic --split test"));
     if (!c->device)
         return PTK_OK;
+    if (ptk_is_jedinet_path(path))
+        return inspect_jedinet(c, path);
+    if (ptk_is_jets_location(path))
+        return inspect_jets(c, path, split, limit);
     return is_model(path) ? inspect_model(c, path) : inspect_events(c, path, split, data_options, limit);
 }

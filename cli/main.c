@@ -10,8 +10,9 @@
 
 static const command COMMANDS[] = {
     {"train", "Trains a model on a dataset.", .run = run_train},
-    {"infer", "Reconstructs particles with a trained model.", .run = run_infer},
-    {"evaluate", "Judges jets, MET and particles beside the baseline, and writes a report.", .run = run_evaluate},
+    {"infer", "Reconstructs particles, or classifies jets, with a trained model.", .run = run_infer},
+    {"evaluate", "Judges jets, MET and particles beside the baseline, or a tagger, and writes a report.",
+     .run = run_evaluate},
     {"fit", "Fits the pulses of CMS's ECAL or HCAL.", .run = run_fit},
     {"export", "Hands a model over to CMSSW, as ONNX, or to upstream's Python.", .run = run_export},
     {"inspect", "Shows what a dataset or a model holds.", .run = run_inspect},
@@ -26,7 +27,8 @@ static void print_usage(FILE *stream)
 {
     if (task_number() > 0)
         return;
-    fprintf(stream, "Partikern trains and runs MLPF, the machine-learned particle flow, and CMS's calorimeter fits.\n\n"
+    fprintf(stream, "Partikern trains and runs MLPF, the machine-learned particle flow, and JEDI-net, and runs CMS's "
+                    "calorimeter fits.\n\n"
                     "Usage: partikern COMMAND [options]\n\n");
     for (const command *own = COMMANDS; own->name; own++)
         fprintf(stream, "  %-10s %s\n", own->name, own->summary);

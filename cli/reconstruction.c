@@ -103,3 +103,22 @@ json_t *describe_reconstruction(const reconstruction *own, const reconstruction_
                      "--events", (json_int_t)asked->events, "--batch", (json_int_t)asked->batch, "--int8",
                      asked->int8 ? json_sprintf("%016" PRIx64, own->int8_fingerprint) : json_null());
 }
+
+/* Weights and results have the same ending. */
+static ptk_status refuse_to_replace_weights(const char *path)
+{
+    const ptk_path run = ptk_run_folder_of(path);
+    const bool is_weights = ptk_is_same_file(path, ptk_run_path(run.text, PTK_RUN_WEIGHTS).text) ||
+                            (ptk_path_exists(path) && ptk_path_ends_with(path, ".safetensors") &&
+                             !ptk_is_same_file(run.text, ptk_folder_of(path).text));
+    if (!is_weights || !ptk_path_exists(ptk_run_path(run.text, PTK_RUN_DESCRIPTION).text))
+        return PTK_OK;
+    return ptk_fail(PTK_ERR_ARGUMENT, "%s holds the weights of a run. Choose another --out", path);
+}
+
+ptk_status prepare_results_file(const char *path, bool force, const char *weights)
+{
+    if (!ptk_is_same_file(path, weights))
+        PTK_TRY(refuse_to_replace_weights(path));
+    return prepare_output_file(path, force, weights);
+}

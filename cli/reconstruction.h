@@ -43,3 +43,5 @@ void close_reconstruction(reconstruction *own);
 /* What the ranks must have in common. Models and data count by their content, since each host may have its own copy.
  * NULL without memory. */
 json_t *describe_reconstruction(const reconstruction *own, const reconstruction_request *asked);
+/* As prepare_output_file, but it also refuses the weights of any run. */
+ptk_status prepare_results_file(const char *path, bool force, const char *weights);

@@ -19,6 +19,28 @@ const option sharing_options[] = {
     {0},
 };
 
+const option role_options[] = {
+    {"--rule", "R", "allreduce (the default); or downpour, easgd or gem, with rank 0 as the master of the others",
+     .setting = "rule"},
+    {"--sync-every", "N", "batches that a worker takes between two exchanges with the master", .setting = "sync_every"},
+    {"--worker-ranks", "G", "ranks that allreduce and act as one worker", .setting = "worker_ranks"},
+    {"--synchronous", NULL, "under downpour, the master steps once for all workers", .setting = "synchronous"},
+    {"--fixed-order", NULL, "the master serves the workers in turn, so that a run repeats", .setting = "fixed_order"},
+    {"--master-optimizer", "O", "under downpour: adamw (the default), lamb or sgd", .setting = "master_optimizer"},
+    {"--master-lr", "X", "the master's rate: 0.001 under downpour and 0.01 under gem by default",
+     .setting = "master_lr"},
+    {.more = sharing_options},
+};
+
+void tell_roles(const ptk_roles *roles, int ranks)
+{
+    if (roles->rule == PTK_ALLREDUCE_RULE)
+        return;
+    tell("rule: %s%s; workers: %" PRId64 ", %s; ranks in a worker: %" PRId64 "; batches in an exchange: %" PRId64,
+         roles->synchronous ? "synchronous " : "", ptk_rule_names[roles->rule], (ranks - 1) / roles->worker_ranks,
+         roles->fixed_order ? "served in turn" : "served as they come", roles->worker_ranks, roles->sync_every);
+}
+
 void tell_sharing(const ptk_sharing *sharing, int ranks)
 {
     char flags[256];
@@ -52,7 +74,7 @@ void tell_pace(const ptk_pace_summary *pace, int ranks)
     double total = 0;
     for (int phase = 0, length = 0; phase < PTK_PHASE_COUNT; phase++) {
         total += pace->seconds[phase];
-        if (ranks > 1 || (phase != PTK_PHASE_WAITING && phase != PTK_PHASE_TRANSFER))
+        if (ranks > 1 || pace->seconds[phase] > 0 || (phase != PTK_PHASE_WAITING && phase != PTK_PHASE_TRANSFER))
             length += snprintf(parts + length, sizeof parts - (size_t)length, "%s%s %.2f", length ? ", " : "",
                                NAMES[phase], 1e3 * pace->seconds[phase]);
     }

@@ -4,24 +4,29 @@
 
 _Static_assert((int)PTK_VERIFY_GROUPS <= (int)PTK_MAX_FIT_VERDICTS, "there is room for every workload's verdicts");
 
-const char *const verified_workloads[] = {"mlpf", "ecal", "hcal", NULL};
+const char *const verified_workloads[] = {"mlpf", "ecal", "hcal", "jedinet", NULL};
 
 ptk_status compute_case(const context *c, const char *workload, const ptk_safetensors *reference, verification *v)
 {
     const ptk_calorimeter_kind *kind = ptk_find_calorimeter(workload);
     v->reference = reference;
-    v->results = kind ? &v->hits : &v->mlpf.results;
+    v->is_jedinet = strcmp(workload, "jedinet") == 0;
+    v->results = kind || v->is_jedinet ? &v->own_results : &v->mlpf.results;
+    if (v->is_jedinet)
+        return ptk_jedinet_verify_compute(reference, c->device, &v->own_results);
     if (!kind)
         return ptk_mlpf_verify_compute(&v->mlpf, reference, c->settings, c->device);
     PTK_TRY(ptk_read_digis(reference, kind, &v->digis));
-    return ptk_calorimeter_verify_compute(&v->digis, c->device, &v->hits);
+    return ptk_calorimeter_verify_compute(&v->digis, c->device, &v->own_results);
 }
 
 ptk_status compare_case(verification *v)
 {
     if (v->digis.kind)
-        return ptk_calorimeter_verify_compare(&v->digis, &v->hits, v->verdicts, &v->verdict_count);
-    v->verdict_count = PTK_VERIFY_GROUPS;
+        return ptk_calorimeter_verify_compare(&v->digis, &v->own_results, v->verdicts, &v->verdict_count);
+    v->verdict_count = v->is_jedinet ? PTK_JEDINET_VERDICTS : PTK_VERIFY_GROUPS;
+    if (v->is_jedinet)
+        return ptk_jedinet_verify_compare(v->reference, v->results, v->verdicts);
     return ptk_mlpf_verify_compare(&v->mlpf, v->reference, v->verdicts);
 }
 
@@ -36,5 +41,5 @@ const char *find_broken_result(const verification *v)
 void release_verification(verification *v)
 {
     ptk_mlpf_verification_release(&v->mlpf);
-    ptk_tensor_list_release(&v->hits);
+    ptk_tensor_list_release(&v->own_results);
 }

@@ -3,6 +3,7 @@
 
 #include "calorimeter/verify.h"
 #include "cli/context.h"
+#include "jedinet/verify.h"
 #include "mlpf/verify/verify.h"
 
 /* Ended by NULL. */
@@ -13,7 +14,8 @@ typedef struct verification {
     const ptk_safetensors *reference;
     ptk_mlpf_verification mlpf;
     ptk_digis digis; /* has a kind if the workload is a fit */
-    ptk_tensor_list hits;
+    bool is_jedinet;
+    ptk_tensor_list own_results; /* of those two */
 
     const ptk_tensor_list *results;
     ptk_verdict verdicts[PTK_MAX_FIT_VERDICTS];

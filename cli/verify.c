@@ -1,4 +1,3 @@
-#include "cli/fitting.h"
 #include "cli/output.h"
 #include "cli/verification.h"
 
@@ -63,7 +62,7 @@ ptk_status run_verify(context *c)
     const char *workload = NULL, *path = NULL, *out = NULL;
     bool force = false;
     const option options[] = {
-        {"WORKLOAD", NULL, "mlpf, ecal or hcal", true, .text = &workload, .choices = verified_workloads},
+        {"WORKLOAD", NULL, "mlpf, ecal, hcal or jedinet", true, .text = &workload, .choices = verified_workloads},
         {"CASE", NULL, "a safetensors file of weights or conditions, inputs and, optionally, expected results", true,
          .text = &path},
         {"--out", "FILE", "write all results there, as safetensors", .text = &out},
@@ -74,8 +73,8 @@ ptk_status run_verify(context *c)
     if (!c->device)
         return PTK_OK;
     PTK_TRY(check_workload(workload, verified_workloads));
-    if (ptk_find_calorimeter(workload))
-        PTK_TRY(check_fit_precision(c));
+    if (strcmp(workload, "mlpf") != 0)
+        PTK_TRY(require_fp32(c, ptk_find_calorimeter(workload) ? "the calorimeter fits need" : "JEDI-net needs"));
     if (out)
         PTK_TRY(prepare_output_file(out, force, path));
     ptk_safetensors *reference;

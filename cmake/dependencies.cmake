@@ -71,6 +71,12 @@ ptk_find_optional(snappy SNAPPY snappy-c.h snappy libsnappy-dev)
 ptk_find_optional(brotli BROTLI brotli/decode.h brotlidec libbrotli-dev)
 ptk_find_optional(zlib ZLIB zlib.h z zlib1g-dev)
 
+# HDF5 needs no headers either.
+find_library(PTK_hdf5_LIBRARY NAMES hdf5_serial hdf5)
+if(PTK_hdf5_LIBRARY)
+  ptk_load_from_folder_of(${PTK_hdf5_LIBRARY})
+endif()
+
 # The values of the options `-<letter>` that an MPI compiler wrapper adds.
 function(ptk_mpi_options wrapper letter result)
   execute_process(COMMAND ${wrapper} -show OUTPUT_VARIABLE command ERROR_QUIET TIMEOUT 20)

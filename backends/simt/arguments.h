@@ -68,6 +68,9 @@ typedef struct ptk_repack_args {
 /* The kernels of the bins' distances work on squares of this side, and keep two in shared memory. */
 enum { PTK_BIN_SQUARE = 32, PTK_BIN_SQUARE_STRIDE = PTK_BIN_SQUARE + 1 };
 
+/* The kernels of the edges work on squares of this side, with a row of shared memory for each unit of each layer. */
+enum { PTK_EDGE_SIDE = 8, PTK_EDGE_STRIDE = PTK_EDGE_SIDE * PTK_EDGE_SIDE + PTK_QUAD };
+
 /* A group of a product computes a square block. A stage of its pipeline holds this many bytes of the depth. */
 enum { PTK_SMALL_BLOCK = 64, PTK_LARGE_BLOCK = 128, PTK_STAGE_DEPTH_BYTES = 64, PTK_MAX_STAGES = 4 };
 #define PTK_PANEL_BYTES(block) ((block) * (PTK_STAGE_DEPTH_BYTES + PTK_CHUNK_BYTES))

@@ -45,6 +45,7 @@ PTK_KERNELS(DEFINE_ITEM_ENTRY)
 #elif defined(PTK_IMAGE_groups)
 #include "backends/simt/kernels/adjacency.h"
 #include "backends/simt/kernels/binning.h"
+#include "backends/simt/kernels/edges.h"
 #include "backends/simt/kernels/entrywise.h"
 #include "backends/simt/kernels/norm.h"
 #include "backends/simt/kernels/optimiser.h"

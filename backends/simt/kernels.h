@@ -15,6 +15,8 @@
     X(bin_softmax_forward, 2, ptk_bin_args)   \
     X(chunk_squares, 3, ptk_rows)             \
     X(column_sums, 6, ptk_column_args)        \
+    X(edges_backward, 6, ptk_edges_args)      \
+    X(edges_forward, 5, ptk_edges_args)       \
     X(lamb_step, 7, ptk_rows)                 \
     X(move_rows, 5, ptk_move_args)            \
     X(norm_backward, 6, ptk_row_norm_args)    \

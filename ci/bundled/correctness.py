@@ -61,7 +61,7 @@ def own_cases() -> list[Path]:
 
 
 def workload_of(case: Path) -> str:
-    return next((name for name in ("ecal", "hcal") if name in (case.stem, case.parent.name)), "mlpf")
+    return next((name for name in ("ecal", "hcal", "jedinet") if name in (case.stem, case.parent.name)), "mlpf")
 
 
 def verify_job(session: Session, case: Path, dtype: str) -> Job:

@@ -4,6 +4,7 @@
 #include "cli/context.h"
 
 ptk_status bench_mlpf(context *c);
+ptk_status bench_jedinet(context *c);
 ptk_status bench_ecal(context *c);
 ptk_status bench_hcal(context *c);
 ptk_status bench_ops(context *c);

@@ -29,7 +29,7 @@ static ptk_status refuse_to_time_nothing(const trial *t)
 static ptk_status prepare(const context *c, trial *t)
 {
     const int64_t toy_events = ptk_default_toy_calorimeter.events;
-    PTK_TRY(check_fit_precision(c));
+    PTK_TRY(require_fp32(c, "the calorimeter fits need"));
     PTK_TRY(check_carried_case(c, t->kind->name));
     /* As the scalar baseline times a file. */
     if (!is_toy(&t->asked) && t->asked.streams < 0 && !ptk_device_describe(c->device)->is_accelerator)

@@ -76,4 +76,4 @@ void put_chart(ptk_byte_buffer *out, chart *own);
 void put_summary_table(ptk_byte_buffer *out, const subjects *all);
 void put_physics(ptk_byte_buffer *out, const subjects *all);
 void put_event_display(ptk_byte_buffer *out, const subjects *all);
-void put_training(ptk_byte_buffer *out, const json_t *runs);
+void put_training(ptk_byte_buffer *out, const json_t *runs, const char *workload);

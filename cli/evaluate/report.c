@@ -56,13 +56,11 @@ static json_t *list_sources(const json_t *results)
     return rows;
 }
 
-void render_page(ptk_byte_buffer *out, const json_t *report)
+void begin_report(ptk_byte_buffer *out, const char *title, const json_t *report)
 {
     const json_t *results = json_object_get(report, "results"), *runs = json_object_get(report, "training");
     const json_t *warnings = json_object_get(report, "warnings");
-    subjects all;
-    list_subjects(report, &all);
-    begin_page(out, "Particle flow: physics validation");
+    begin_page(out, title);
     if (has_toy_data(results))
         put_warning(out,
                     "Toy data: these events come from Partikern's own simple generator, not from a simulation of a "
@@ -71,15 +69,29 @@ void render_page(ptk_byte_buffer *out, const json_t *report)
         put_warning(out, "A run below was trained on toy data, and is of no use on real events.");
     for (size_t w = 0; w < json_array_size(warnings); w++)
         put_warning(out, json_string_value(json_array_get(warnings, w)));
+}
+
+void end_report(ptk_byte_buffer *out, const json_t *report)
+{
+    const json_t *runs = json_object_get(report, "training");
+    if (json_array_size(runs) > 0)
+        put_training(out, runs, json_object_get(report, "workload") ? text_in(report, "workload") : "mlpf");
+    begin_section(out, "About",
+                  "Made by Partikern " PTK_VERSION ". The figures behind the plots are in report.json and report.csv.");
+    end_page(out);
+}
+
+void render_page(ptk_byte_buffer *out, const json_t *report)
+{
+    const json_t *results = json_object_get(report, "results");
+    subjects all;
+    list_subjects(report, &all);
+    begin_report(out, "Particle flow: physics validation", report);
     if (all.count > 0) {
         put_table(out, list_sources(results));
         put_summary_table(out, &all);
         put_physics(out, &all);
         put_event_display(out, &all);
     }
-    if (json_array_size(runs) > 0)
-        put_training(out, runs);
-    begin_section(out, "About",
-                  "Made by Partikern " PTK_VERSION ". The figures behind the plots are in report.json and report.csv.");
-    end_page(out);
+    end_report(out, report);
 }

@@ -17,24 +17,36 @@ typedef struct family {
 } family;
 
 typedef struct training_plot {
-    const char *title;
+    const char *workload, *title; /* the first is NULL for all */
     axis y;
     family families[4];
 } training_plot;
 
 static const training_plot PLOTS[] = {
-    {"Loss",
+    {NULL,
+     "Loss",
      {"Loss", .is_log = true},
      {{"val_loss", NULL, "validation", LINE_WITH_MARKERS},
       {"val_groups/", "", "validation ", LINE_WITH_MARKERS},
       {"loss", NULL, "training", LINE},
       {"loss/", "", "training ", LINE}}},
-    {"Learning rate", {"Learning rate", .has_zero = true}, {{"lr", NULL, "rate", LINE}}},
-    {"Jet response in validation", {.label = "Median response"}, {{"val_jets/", "/med", "", LINE_WITH_MARKERS}}},
-    {"Jet IQR in validation", {"Response IQR", .has_zero = true}, {{"val_jets/", "/iqr", "", LINE_WITH_MARKERS}}},
-    {"Matched jets in validation",
+    {NULL, "Learning rate", {"Learning rate", .has_zero = true}, {{"lr", NULL, "rate", LINE}}},
+    {"mlpf",
+     "Jet response in validation",
+     {.label = "Median response"},
+     {{"val_jets/", "/med", "", LINE_WITH_MARKERS}}},
+    {"mlpf",
+     "Jet IQR in validation",
+     {"Response IQR", .has_zero = true},
+     {{"val_jets/", "/iqr", "", LINE_WITH_MARKERS}}},
+    {"mlpf",
+     "Matched jets in validation",
      {.label = "Matched fraction"},
      {{"val_jets/", "/match_frac", "", LINE_WITH_MARKERS}}},
+    {"jedinet",
+     "Accuracy in validation",
+     {.label = "Accuracy"},
+     {{"val_accuracy", NULL, "validation", LINE_WITH_MARKERS}}},
 };
 
 /* The length of the something, or -1. A family without a suffix is one curve. */
@@ -80,13 +92,14 @@ static void add_family(chart *c, const json_t *run, const family *own, bool name
     }
 }
 
-void put_training(ptk_byte_buffer *out, const json_t *runs)
+void put_training(ptk_byte_buffer *out, const json_t *runs, const char *workload)
 {
-    begin_section(
-        out, "Training",
-        "As far as each run has got. A long curve shows means over stretches of steps. Jets are matched to the "
-        "target's.");
+#define INTRODUCTION "As far as each run has got. A long curve shows means over stretches of steps."
+    begin_section(out, "Training",
+                  strcmp(workload, "mlpf") == 0 ? INTRODUCTION " Jets are matched to the target's." : INTRODUCTION);
     for (const training_plot *own = PLOTS; own < PLOTS + PTK_COUNT(PLOTS); own++) {
+        if (own->workload && strcmp(own->workload, workload) != 0)
+            continue;
         chart c = {.plot = {.title = own->title,
                             .note = has_toy_data(runs) ? "Training on TOY DATA" : NULL,
                             .x = {"Step", .has_zero = true},

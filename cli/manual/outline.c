@@ -11,9 +11,8 @@ static const struct {
     const char *values[4];
     bool takes_path;
 } COMMON_TEXTS[] = {
-    {"WORKLOAD", .values = {"mlpf"}},
-    {"PATH", {"toy:clic", "toy:cms"}, .takes_path = true},
-    {"--data", {"toy:clic", "toy:cms"}, .takes_path = true},
+    {"PATH", {"toy:clic", "toy:cms", "toy:jets"}, .takes_path = true},
+    {"--data", {"toy:clic", "toy:cms", "toy:jets"}, .takes_path = true},
     {"--device", .values = {"auto", "cpu", "gpu"}},
     {"--split", .values = {"train", "test"}},
 };

@@ -27,6 +27,6 @@ file(CONFIGURE OUTPUT build_facts.h CONTENT [[
 ]] @ONLY)
 set_source_files_properties(accuracy.c facts.c TARGET_DIRECTORY ptk_cli
   PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
-set(cases ecal hcal mlpf_attention mlpf_gnn_lsh)
+set(cases ecal hcal jedinet mlpf_attention mlpf_gnn_lsh)
 list(TRANSFORM cases REPLACE ".+" "${PROJECT_SOURCE_DIR}/cases/\\0.safetensors")
 set_source_files_properties(accuracy.c TARGET_DIRECTORY ptk_cli PROPERTIES OBJECT_DEPENDS "${cases}")

@@ -20,6 +20,7 @@ EMBED(mlpf_attention);
 EMBED(mlpf_gnn_lsh);
 EMBED(ecal);
 EMBED(hcal);
+EMBED(jedinet);
 
 typedef struct carried_case {
     const char *name, *workload, *begin, *end;
@@ -30,6 +31,7 @@ static const carried_case CASES[] = {
     {"gnn_lsh", "mlpf", case_mlpf_gnn_lsh, end_of_mlpf_gnn_lsh},
     {"ecal", "ecal", case_ecal, end_of_ecal},
     {"hcal", "hcal", case_hcal, end_of_hcal},
+    {"jedinet", "jedinet", case_jedinet, end_of_jedinet},
 };
 
 /* The reader takes only files. */

@@ -9,16 +9,23 @@
 #include "cli/suite/timing.h"
 #include "hal/address.h"
 
-/* All their items would take minutes. No later kernel of their operators reads what they write. */
+/* All their items would take minutes. What a later kernel makes of the items left out is not finite, and goes
+ * unchecked. */
 static const int SAMPLED_ITEMS[PTK_KERNEL_COUNT] = {
-    [PTK_KERNEL_attention_backward] = 128,      [PTK_KERNEL_attention_forward] = 256,
-    [PTK_KERNEL_bin_adjacency_backward] = 2048, [PTK_KERNEL_bin_adjacency_forward] = 4096,
-    [PTK_KERNEL_bin_product_backward] = 4096,   [PTK_KERNEL_bin_product_forward] = 4096,
-    [PTK_KERNEL_linear_backward_input] = 4096,  [PTK_KERNEL_linear_backward_weight] = 2048,
+    [PTK_KERNEL_attention_backward] = 128,
+    [PTK_KERNEL_attention_forward] = 256,
+    [PTK_KERNEL_bin_adjacency_backward] = 2048,
+    [PTK_KERNEL_bin_adjacency_forward] = 4096,
+    [PTK_KERNEL_bin_product_backward] = 4096,
+    [PTK_KERNEL_bin_product_forward] = 4096,
+    [PTK_KERNEL_linear_backward_input] = 4096,
+    [PTK_KERNEL_linear_backward_weight] = 2048,
     [PTK_KERNEL_linear_forward] = 4096,
+    [PTK_KERNEL_edges_forward] = 256,
+    [PTK_KERNEL_edges_backward] = 2,
 };
 
-/* One item at random from each of so many equal stretches. */
+/* One item at random from each of so many equal stretches. The parts of a jet count as one. */
 static ptk_status launch_sample(ptk_queue *queue, const ptk_kernel_launch *launch)
 {
     (void)queue;
@@ -27,14 +34,15 @@ static ptk_status launch_sample(ptk_queue *queue, const ptk_kernel_launch *launc
         buffers[b] = ptk_view_address(launch->buffers[b]);
     const ptk_cpu_call call = {NULL, launch->items, buffers, launch->args, NULL};
     const int64_t samples = SAMPLED_ITEMS[launch->kernel];
-    if (samples == 0 || launch->items <= samples) {
+    const int64_t run = launch->kernel == PTK_KERNEL_edges_backward ? PTK_EDGE_PARTS : 1, items = launch->items / run;
+    if (samples == 0 || items <= samples) {
         ptk_item_ranges[launch->kernel](&call, 0, launch->items);
         return PTK_OK;
     }
     for (int64_t s = 0; s < samples; s++) {
-        const int64_t first = s * launch->items / samples, length = (s + 1) * launch->items / samples - first;
+        const int64_t first = s * items / samples, length = (s + 1) * items / samples - first;
         const int64_t item = first + (int64_t)(ptk_mix(1, (uint64_t)s) % (uint64_t)length);
-        ptk_item_ranges[launch->kernel](&call, item, item + 1);
+        ptk_item_ranges[launch->kernel](&call, item * run, (item + 1) * run);
     }
     return PTK_OK;
 }

@@ -80,12 +80,12 @@ static ptk_status observe_decoding(void *state, const ptk_op *op, const ptk_call
 }
 
 /* A step of training, the optimiser's update after it, and then what only inference has. */
-static ptk_status watch_steps(survey *s, mlpf_work *work)
+static ptk_status watch_steps(survey *s, model_work *work)
 {
     const ptk_optimiser *optimiser = &work->stepper.optimiser;
     ptk_profile profile = {.observe = observe, .observer = s};
-    s->queue = work->model->queue;
-    work->model->profile = &profile;
+    s->queue = work->trainable.queue;
+    *work->profile = &profile;
     PTK_TRY(run_step(work));
     PTK_TRY(observe(s, optimiser->op, &optimiser->call, false));
     profile.observe = observe_decoding;
@@ -96,8 +96,8 @@ static ptk_status watch_steps(survey *s, mlpf_work *work)
 ptk_status time_operators(const context *c, const examiner *e, const suite_model *model, const char *only,
                           json_t **rows)
 {
-    mlpf_task task;
-    mlpf_work work = {0};
+    model_task task;
+    model_work work = {0};
     PTK_TRY(describe_task(c, model, true, &task));
     tell("the operators of %s", model->preset);
     survey s = {c, e, model->preset, only, .rows = rows, .seen = json_object(), .counts = json_object()};

@@ -8,7 +8,7 @@
 
 ptk_status begin_timing(const context *c, const suite_size *size, examiner *e)
 {
-    mlpf_task task;
+    model_task task;
     *e = (examiner){0};
     PTK_TRY(describe_task(c, size->models, false, &task));
     tell_device(c->device);

@@ -13,30 +13,44 @@ const char *const size_names[] = {[FULL_SIZE] = "full", [SMALL_SIZE] = "small", 
 
 /* A change to the models needs a new SUITE_VERSION. */
 const suite_size suite_sizes[] = {
-    [FULL_SIZE] = {{{"clic", 16, 256, 1024}, {"cms", 1, 4096, 4}, {"cms-gnn-v3", 1, 4096, 4}, {"cms-gnn", 1, 4000, 0}},
+    [FULL_SIZE] = {{{"clic", 16, 256, 1024, false},
+                    {"cms", 1, 4096, 4, false},
+                    {"cms-gnn-v3", 1, 4096, 4, false},
+                    {"cms-gnn", 1, 4000, 0, false},
+                    {"n150_sum", 100, 150, 1600, true}},
                    1,
                    0.1,
                    5,
                    16 << 20,
                    0,
                    256},
-    [SMALL_SIZE] = {{{"clic", 2, 128, 8}, {"cms-gnn-v3", 1, 512, 1}}, 0.25, 0.03, 1, 1 << 20, 8192, 32},
-    [TINY_SIZE] = {{{"tiny", 1, 24, 4}}, 1e-5, 1e-4, 1e-3, 1 << 10, 160, 2},
+    [SMALL_SIZE] = {{{"clic", 2, 128, 8, false}, {"cms-gnn-v3", 1, 512, 1, false}, {"n50_sum", 25, 50, 100, true}},
+                    0.25,
+                    0.03,
+                    1,
+                    1 << 20,
+                    8192,
+                    32},
+    [TINY_SIZE] = {{{"tiny", 1, 24, 4, false}, {"n50_sum", 2, 5, 2, true}}, 1e-5, 1e-4, 1e-3, 1 << 10, 160, 2},
 };
 
 enum { BATCH_GROWTH = 4, WARMUP_STEPS = 2 };
 /* A sweep ends before a batch whose step would take longer. */
 static const double LONGEST_STEP_MS = 5000;
 
-ptk_status describe_task(const context *c, const suite_model *model, bool is_training, mlpf_task *out)
+ptk_status describe_task(const context *c, const suite_model *model, bool is_training, model_task *out)
 {
     const ptk_mlpf_preset *preset;
-    *out = (mlpf_task){.source = {.events = model->events, .elements = model->elements, .min_fill = 1},
-                       .recipe = ptk_default_recipe,
-                       .is_training = is_training};
-    out->recipe.batch_size = model->events;
-    PTK_TRY(ptk_mlpf_find_preset(model->preset, &preset));
-    return configure_for_benchmark(preset, c->settings, &out->config);
+    const ptk_mlpf_synthetic source = {.events = model->events, .elements = model->elements, .min_fill = 1};
+    if (model->is_jedinet) {
+        PTK_TRY(describe_jedinet_task(model->preset, model->events, out));
+        out->jedinet.slots = model->elements;
+    } else {
+        PTK_TRY(ptk_mlpf_find_preset(model->preset, &preset));
+        PTK_TRY(describe_mlpf_task(preset, c->settings, source, out));
+    }
+    out->is_training = is_training;
+    return PTK_OK;
 }
 
 json_t *start_row(const context *c, const char *part, json_t *name, json_t *size)
@@ -60,13 +74,13 @@ static ptk_status profile_optimiser(const ptk_optimiser *optimiser, ptk_profile 
 }
 
 /* It waits for each operator, so the parts add up to more than a step on an accelerator. */
-static ptk_status profile_step(mlpf_work *work, json_t **row)
+static ptk_status profile_step(model_work *work, json_t **row)
 {
     ptk_profile profile = {0};
     ptk_status status = start_profile(work, &profile);
     if (status == PTK_OK)
         status = run_step(work);
-    work->model->profile = NULL;
+    *work->profile = NULL;
     if (status == PTK_OK && work->task.is_training)
         status = profile_optimiser(&work->stepper.optimiser, &profile);
     json_t *parts = json_object();
@@ -93,12 +107,12 @@ ptk_status measure_workload(const context *c, timed_work work, double seconds, i
     return PTK_OK;
 }
 
-static ptk_status measure(const context *c, mlpf_work *work, double seconds, json_t **row)
+static ptk_status measure(const context *c, model_work *work, double seconds, json_t **row)
 {
     const bool is_shared = work->crew.size > 1;
     for (int step = 0; step < WARMUP_STEPS; step++)
         PTK_TRY(run_step(work));
-    PTK_TRY(measure_workload(c, (timed_work){take_step, work, work->model->queue, is_shared ? &work->crew : NULL},
+    PTK_TRY(measure_workload(c, (timed_work){take_step, work, work->trainable.queue, is_shared ? &work->crew : NULL},
                              seconds, work->task.recipe.batch_size, row));
     return is_shared ? PTK_OK : profile_step(work, row);
 }
@@ -106,8 +120,8 @@ static ptk_status measure(const context *c, mlpf_work *work, double seconds, jso
 static ptk_status time_batch(const context *c, suite_model model, bool is_training, ptk_comm *comm, double seconds,
                              json_t **row)
 {
-    mlpf_task task;
-    mlpf_work work = {0};
+    model_task task;
+    model_work work = {0};
     PTK_TRY(describe_task(c, &model, is_training, &task));
     ptk_status status = start_work(&work, &task, c->device, comm);
     if (status == PTK_OK)
@@ -119,7 +133,8 @@ static ptk_status time_batch(const context *c, suite_model model, bool is_traini
 static json_t *start_workload_row(const context *c, const suite_model *model, const char *mode)
 {
     tell("%s %s, batch %" PRId64, model->preset, mode, model->events);
-    return start_row(c, "workload", json_sprintf("mlpf %s %s", model->preset, mode),
+    return start_row(c, "workload",
+                     json_sprintf("%s %s %s", model->is_jedinet ? "jedinet" : "mlpf", model->preset, mode),
                      json_sprintf("%" PRId64 " x %" PRId64, model->events, model->elements));
 }
 

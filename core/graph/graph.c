@@ -88,6 +88,19 @@ ptk_tensor *ptk_graph_stack(ptk_graph *graph, const ptk_parameter *parameter, in
                          parameter->frozen);
 }
 
+ptk_tensor *ptk_graph_join(ptk_graph *graph, const ptk_parameter *parameters, int count)
+{
+    int first = 0;
+    int64_t values = 0;
+    for (int p = 0; p < count; p++) {
+        ptk_parameter member = parameters[p];
+        member.stacked = p > 0;
+        first = find_or_declare(graph, &member) - p;
+        values += ptk_shape_count(&member.shape);
+    }
+    return add_parameter(graph, first, ptk_matrix(PTK_F32, values, 1), parameters->frozen);
+}
+
 ptk_tensor *ptk_graph_view(ptk_graph *graph, const ptk_tensor *parameter, int64_t skip, int64_t rows, int64_t cols)
 {
     if (graph->status == PTK_OK &&

@@ -50,6 +50,8 @@ ptk_tensor *ptk_graph_input(ptk_graph *graph, ptk_shape shape, ptk_tensor *offse
 ptk_tensor *ptk_graph_parameter(ptk_graph *graph, const ptk_parameter *parameter);
 /* `copies` parameters like this one, with 0, 1, ... in the place of the # in its name, as one tensor [copies, size]. */
 ptk_tensor *ptk_graph_stack(ptk_graph *graph, const ptk_parameter *parameter, int copies);
+/* Several parameters end to end, as one column. */
+ptk_tensor *ptk_graph_join(ptk_graph *graph, const ptk_parameter *parameters, int count);
 /* Part of a parameter as a matrix: rows x cols values, after the first `skip`. */
 ptk_tensor *ptk_graph_view(ptk_graph *graph, const ptk_tensor *parameter, int64_t skip, int64_t rows, int64_t cols);
 

@@ -94,7 +94,7 @@ int ptk_parameters_list_ends(const ptk_parameters *parameters, int64_t *ends)
 ptk_status ptk_parameters_need_gradients(ptk_parameters *parameters, ptk_queue *queue)
 {
     ptk_device *device = ptk_queue_device(queue);
-    if (parameters->precision == PTK_F16 && !parameters->scaler) {
+    if (parameters->precision == PTK_F16 && !parameters->scaler && !parameters->has_plain_gradients) {
         PTK_TRY(create_flat(device, PTK_F32, PTK_SCALER_COUNT, &parameters->scaler));
         PTK_TRY(ptk_parameters_reset_scaler(parameters, queue));
     }

@@ -39,7 +39,8 @@ typedef struct ptk_parameters {
     ptk_dtype precision; /* of the model's products and activations */
     ptk_buffer *rounded; /* the values in that type, if it has 16 bits and the device reads rounded weights */
     bool rounded_is_current;
-    ptk_buffer *scaler; /* beside the gradients in fp16, which are scaled; see ops/optimiser/hyper.h */
+    ptk_buffer *scaler;       /* beside the gradients in fp16, which are scaled; see ops/optimiser/hyper.h */
+    bool has_plain_gradients; /* they come from other ranks and not from a pass, so they are never scaled */
 } ptk_parameters;
 
 void ptk_parameters_release(ptk_parameters *parameters);

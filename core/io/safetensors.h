@@ -18,6 +18,8 @@ typedef struct ptk_stored_tensor {
 
 int64_t ptk_stored_count(const ptk_stored_tensor *tensor);
 size_t ptk_stored_bytes(const ptk_stored_tensor *tensor);
+/* NaN unless its type is F32, F64, I32 or I64. */
+double ptk_stored_value(const ptk_stored_tensor *tensor, int64_t index);
 
 typedef struct ptk_checksum {
     char text[17];

@@ -4,6 +4,7 @@
 #include "io/highway_hash.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -95,4 +96,15 @@ ptk_checksum ptk_stored_checksum(const ptk_stored_tensor *tensors, int count, co
     ptk_checksum checksum;
     snprintf(checksum.text, sizeof checksum.text, "%016" PRIx64, sum);
     return checksum;
+}
+
+double ptk_stored_value(const ptk_stored_tensor *tensor, int64_t index)
+{
+    if (strcmp(tensor->dtype, "F32") == 0)
+        return ((const float *)tensor->data)[index];
+    if (strcmp(tensor->dtype, "I32") == 0)
+        return ((const int32_t *)tensor->data)[index];
+    if (strcmp(tensor->dtype, "I64") == 0)
+        return (double)((const int64_t *)tensor->data)[index];
+    return strcmp(tensor->dtype, "F64") == 0 ? ((const double *)tensor->data)[index] : NAN;
 }

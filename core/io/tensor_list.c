@@ -33,3 +33,13 @@ const ptk_stored_tensor *ptk_tensor_list_find(const ptk_tensor_list *list, const
             return &list->tensors[t];
     return NULL;
 }
+
+ptk_status ptk_tensor_list_match(const ptk_tensor_list *list, const ptk_safetensors *reference,
+                                 const ptk_stored_tensor *wanted, const ptk_stored_tensor **out)
+{
+    const ptk_stored_tensor *got = *out = ptk_tensor_list_find(list, wanted->name);
+    if (got && got->rank == wanted->rank && memcmp(got->dims, wanted->dims, (size_t)got->rank * sizeof(int64_t)) == 0)
+        return PTK_OK;
+    return ptk_fail(PTK_ERR_NUMERIC, "%s expects %s, which its model and inputs do not give%s",
+                    ptk_safetensors_path(reference), wanted->name, got ? " in that shape" : "");
+}

@@ -2,9 +2,19 @@
 
 #include "ops/language.h"
 
-typedef enum ptk_activation { PTK_IDENTITY, PTK_ELU, PTK_RELU, PTK_RELU6, PTK_LEAKY_RELU, PTK_GELU } ptk_activation;
+typedef enum ptk_activation {
+    PTK_IDENTITY,
+    PTK_ELU,
+    PTK_RELU,
+    PTK_RELU6,
+    PTK_LEAKY_RELU,
+    PTK_GELU,
+    PTK_SELU
+} ptk_activation;
 
 #define PTK_LEAKY_SLOPE 0.01f
+#define PTK_SELU_GAIN 1.05070099f
+#define PTK_SELU_FLOOR 1.75809934f /* SELU tends to minus this */
 #define PTK_INVERSE_ROOT_2 0.707106781f
 #define PTK_INVERSE_ROOT_2PI 0.398942280f
 
@@ -32,6 +42,8 @@ PTK_FUNCTION float ptk_activate(int32_t activation, float z)
         return z < 0.0f ? PTK_LEAKY_SLOPE * z : z;
     case PTK_GELU:
         return z * ptk_normal_cdf(z);
+    case PTK_SELU:
+        return z < 0.0f ? PTK_SELU_FLOOR * ptk_expm1(z) : PTK_SELU_GAIN * z;
     default:
         return z;
     }
@@ -49,6 +61,8 @@ PTK_FUNCTION float ptk_slope_from_output(int32_t activation, float y)
         return y > 0.0f && y < 6.0f ? 1.0f : 0.0f;
     case PTK_LEAKY_RELU:
         return y > 0.0f ? 1.0f : PTK_LEAKY_SLOPE;
+    case PTK_SELU:
+        return y > 0.0f ? PTK_SELU_GAIN : y + PTK_SELU_FLOOR;
     default:
         return 1.0f;
     }

@@ -7,9 +7,11 @@
 #include "ops/calorimeter/kernels.h"
 #include "ops/concat/kernels.h"
 #include "ops/dropout/kernels.h"
+#include "ops/edges/kernels.h"
 #include "ops/events/kernels.h"
 #include "ops/gate/kernels.h"
 #include "ops/linear/kernels.h"
+#include "ops/losses/kernels.h"
 #include "ops/mlpf/kernels.h"
 #include "ops/norm/kernels.h"
 #include "ops/optimiser/kernels.h"
@@ -23,8 +25,10 @@
     PTK_BINS_KERNELS(X)         \
     PTK_CONCAT_KERNELS(X)       \
     PTK_DROPOUT_KERNELS(X)      \
+    PTK_EDGES_KERNELS(X)        \
     PTK_GATE_KERNELS(X)         \
     PTK_LINEAR_KERNELS(X)       \
+    PTK_LOSSES_KERNELS(X)       \
     PTK_MLPF_KERNELS(X)         \
     PTK_NORM_KERNELS(X)         \
     PTK_OPTIMISER_KERNELS(X)    \

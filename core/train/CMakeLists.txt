@@ -20,19 +20,23 @@ ptk_add_layer(train
     history.c
     lock.c
     loss_scale.c
+    master.c
     metrics.c
     optimiser.c
     pace.c
     prefetch.c
     recipe.c
     replicas.c
+    rules.c
     run.c
     schedule.c
     shard.c
+    star.c
     stepper.c
     timeline.c
     trainer.c
     turns.c
     validation.c
     weights.c
+    worker.c
   USES ptk_graph ptk_io ptk_collectives)

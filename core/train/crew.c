@@ -14,7 +14,7 @@ ptk_crew ptk_crew_of(ptk_comm *comm)
 
 ptk_status ptk_crew_duplicate(const ptk_crew *crew, ptk_crew *out)
 {
-    *out = (ptk_crew){.rank = crew->rank, .size = crew->size};
+    *out = (ptk_crew){.rank = crew->rank, .size = crew->size, .first_in_job = crew->first_in_job};
     return crew->comm ? ptk_comm_split(crew->comm, 0, crew->rank, &out->comm) : PTK_OK;
 }
 
@@ -90,7 +90,7 @@ ptk_status ptk_crew_agree(ptk_crew *crew, ptk_status own)
         return PTK_OK;
     PTK_TRY(ptk_crew_broadcast(crew, &failure, sizeof failure, (int)first));
     crew->has_failed_together = true;
-    return ptk_fail(failure.status, "rank %d: %s", (int)first, failure.message);
+    return ptk_fail(failure.status, "rank %d: %s", crew->first_in_job + (int)first, failure.message);
 }
 
 static ptk_status name_difference(const char *key, const json_t *own, const json_t *first)

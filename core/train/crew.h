@@ -10,6 +10,7 @@
 typedef struct ptk_crew {
     ptk_comm *comm; /* NULL if the rank is alone */
     int rank, size;
+    int first_in_job;         /* the number of its first rank in the whole job, for messages */
     bool has_failed_together; /* all ranks know of a failure, so none needs to be told */
 } ptk_crew;
 

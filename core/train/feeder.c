@@ -15,6 +15,7 @@ struct ptk_feeder {
     ptk_crew *trainers, readers; /* the same ranks; the second communicator is the thread's */
     ptk_timeline *timeline;
     ptk_prefetcher *inputs;
+    int64_t first_step, stride;
     int64_t steps_read;
     double seconds_reading;
 };
@@ -91,27 +92,40 @@ static ptk_status add_up_counts(ptk_crew *readers, ptk_status status, ptk_loss *
     return PTK_OK;
 }
 
-static ptk_status load_step(void *context, int64_t done, void **storage)
+static ptk_status load_step(void *context, int64_t number, void **storage)
 {
     ptk_feeder *feeder = context;
+    const int64_t step = feeder->first_step + number * feeder->stride;
     const double begin = ptk_seconds();
-    const ptk_status status = read_share(feeder, done + 1, storage);
+    const ptk_status status = read_share(feeder, step, storage);
     const double end = ptk_seconds();
-    ptk_timeline_add(feeder->timeline, PTK_TRACK_INPUT, "read", done + 1, begin, end);
+    ptk_timeline_add(feeder->timeline, PTK_TRACK_INPUT, "read", step, begin, end);
     feeder->seconds_reading += end - begin;
     feeder->steps_read++;
     return add_up_counts(&feeder->readers, status, status == PTK_OK ? &((slot *)*storage)->input.totals : NULL);
 }
 
-ptk_status ptk_feeder_start(const ptk_trainable *model, const ptk_recipe *recipe, ptk_crew *crew,
-                            ptk_timeline *timeline, int64_t done, ptk_feeder **out)
+static ptk_status start(ptk_feeder wanted, int64_t count, ptk_feeder **out)
 {
     PTK_TRY(PTK_ALLOCATE(*out, 1));
     ptk_feeder *feeder = *out;
-    *feeder = (ptk_feeder){.model = model, .recipe = recipe, .trainers = crew, .timeline = timeline};
-    PTK_TRY(ptk_crew_duplicate(crew, &feeder->readers));
-    const ptk_batch_source source = {feeder, load_step, release_slot, .is_collective = crew->size > 1};
-    return ptk_prefetcher_start(source, done, recipe->num_steps, &feeder->inputs);
+    *feeder = wanted;
+    PTK_TRY(ptk_crew_duplicate(feeder->trainers, &feeder->readers));
+    const ptk_batch_source source = {feeder, load_step, release_slot, .is_collective = feeder->trainers->size > 1};
+    return ptk_prefetcher_start(source, 0, count, &feeder->inputs);
+}
+
+ptk_status ptk_feeder_start(const ptk_trainable *model, const ptk_recipe *recipe, ptk_crew *crew,
+                            ptk_timeline *timeline, int64_t done, ptk_feeder **out)
+{
+    return start((ptk_feeder){model, recipe, crew, .timeline = timeline, .first_step = done + 1, .stride = 1},
+                 recipe->num_steps - done, out);
+}
+
+ptk_status ptk_feeder_start_interleaved(const ptk_trainable *model, const ptk_recipe *recipe, ptk_crew *crew,
+                                        int64_t first, int64_t stride, ptk_feeder **out)
+{
+    return start((ptk_feeder){model, recipe, crew, .first_step = first, .stride = stride}, INT64_MAX, out);
 }
 
 ptk_status ptk_feeder_next(ptk_feeder *feeder, const ptk_step_input **input)

@@ -16,6 +16,9 @@ typedef struct ptk_feeder ptk_feeder;
 /* A collective. It reads for the steps after `done`. `timeline` may be NULL. Stop *out also if this fails. */
 ptk_status ptk_feeder_start(const ptk_trainable *model, const ptk_recipe *recipe, ptk_crew *crew,
                             ptk_timeline *timeline, int64_t done, ptk_feeder **out);
+/* The same without an end, for the batches of steps `first`, `first` + `stride`, and so on. */
+ptk_status ptk_feeder_start_interleaved(const ptk_trainable *model, const ptk_recipe *recipe, ptk_crew *crew,
+                                        int64_t first, int64_t stride, ptk_feeder **out);
 /* The last two inputs are the caller's. A sample that a rank cannot read fails all of them, at its step. */
 ptk_status ptk_feeder_next(ptk_feeder *feeder, const ptk_step_input **input);
 /* The input after that, or NULL if it is not there yet. */

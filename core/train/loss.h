@@ -19,6 +19,16 @@ static inline double ptk_loss_total(const ptk_loss *loss)
     return total;
 }
 
+/* For the mean of so many batches' losses. Counts and sizes add up. */
+static inline void ptk_loss_add_share(ptk_loss *mean, const ptk_loss *loss, int64_t batches)
+{
+    for (int term = 0; term < PTK_MAX_LOSS_TERMS; term++) {
+        mean->terms[term] += loss->terms[term] / (double)batches;
+        mean->counts[term] += loss->counts[term];
+    }
+    mean->size += loss->size;
+}
+
 static inline double ptk_loss_plain_term(const ptk_loss *loss, int term)
 {
     return loss->weights && loss->weights[term] != 0 ? loss->terms[term] / loss->weights[term] : loss->terms[term];

@@ -1,5 +1,6 @@
 #include "train/recipe.h"
 
+#include "base/arithmetic.h"
 #include "base/random.h"
 
 #include <inttypes.h>
@@ -18,6 +19,7 @@ const ptk_recipe ptk_default_recipe = {
     .weight_decay = 0.01,
     .lr_base_batch = 16,
     .sharing.accumulation_steps = 1,
+    .roles = {.sync_every = 1, .worker_ranks = 1, .easgd_beta = 0.9, .gem_momentum = 0.9, .gem_kappa = 2},
     .val_freq = 1000,
     .nvalid = 1000,
     .checkpoint_freq = 1000,
@@ -26,11 +28,13 @@ const ptk_recipe ptk_default_recipe = {
 
 const char *const ptk_optimiser_names[] = {"adamw", "lamb", "sgd", NULL};
 const char *const ptk_compression_names[] = {"none", "bf16", "fp16", "zfp", NULL};
+const char *const ptk_rule_names[] = {"allreduce", "downpour", "easgd", "gem", NULL};
 static const char *const SCALINGS[] = {"none", "linear", "sqrt", NULL};
 const char *const ptk_schedule_names[] = {"constant", "cosinedecay", "onecycle", "reduce_lr_on_plateau", NULL};
 
 #define SETTING(member, type) .key = #member, .kind = PTK_SETTING_##type, .offset = offsetof(ptk_recipe, member)
 #define SHARING(member, type) .key = #member, .kind = PTK_SETTING_##type, .offset = offsetof(ptk_recipe, sharing.member)
+#define ROLES(member, type) .key = #member, .kind = PTK_SETTING_##type, .offset = offsetof(ptk_recipe, roles.member)
 const ptk_setting ptk_recipe_settings[] = {
     {SETTING(num_steps, INTEGER), .min = 1, .max = MAX_STEPS, .adjustable = true},
     {SETTING(batch_size, INTEGER), .min = 1, .max = PTK_MAX_BATCH},
@@ -49,6 +53,16 @@ const ptk_setting ptk_recipe_settings[] = {
     {SHARING(hierarchical, FLAG), .adjustable = true},
     {SHARING(shard_optimizer, FLAG), .adjustable = true},
     {SHARING(adasum, FLAG)},
+    {ROLES(rule, CHOICE), .choices = ptk_rule_names},
+    {ROLES(sync_every, INTEGER), .min = 1, .max = 1 << 20},
+    {ROLES(worker_ranks, INTEGER), .min = 1, .max = 1 << 20, .adjustable = true},
+    {ROLES(synchronous, FLAG)},
+    {ROLES(fixed_order, FLAG), .adjustable = true},
+    {ROLES(master_optimizer, CHOICE), .choices = ptk_optimiser_names},
+    {ROLES(master_lr, REAL), .max = 1e38},
+    {ROLES(easgd_beta, REAL), .max = 1},
+    {ROLES(gem_momentum, REAL), .max = 1},
+    {ROLES(gem_kappa, REAL), .max = 1e3},
     {SETTING(val_freq, INTEGER), .max = 1e9, .adjustable = true},
     {SETTING(nvalid, INTEGER), .min = 1, .max = PTK_MAX_VALIDATION_SAMPLES, .adjustable = true},
     {SETTING(patience, INTEGER), .max = 1e9, .adjustable = true},
@@ -57,6 +71,32 @@ const ptk_setting ptk_recipe_settings[] = {
     {0},
 };
 
+static ptk_status check_roles(const ptk_roles *roles)
+{
+    enum { DOWNPOUR = 1 << PTK_DOWNPOUR, EASGD = 1 << PTK_EASGD, GEM = 1 << PTK_GEM };
+    const ptk_roles *usual = &ptk_default_recipe.roles;
+    const struct {
+        const char *name, *rules;
+        int mask;
+        bool is_given;
+    } CHOICES[] = {
+        {"--sync-every", "downpour, easgd or gem", DOWNPOUR | EASGD | GEM, roles->sync_every != usual->sync_every},
+        {"--worker-ranks", "downpour, easgd or gem", DOWNPOUR | EASGD | GEM,
+         roles->worker_ranks != usual->worker_ranks},
+        {"--master-lr", "downpour or gem", DOWNPOUR | GEM, roles->master_lr != usual->master_lr},
+        {"--synchronous", "downpour", DOWNPOUR, roles->synchronous},
+        {"--master-optimizer", "downpour", DOWNPOUR, roles->master_optimizer != usual->master_optimizer},
+        {"easgd_beta", "easgd", EASGD, roles->easgd_beta != usual->easgd_beta},
+        {"gem_momentum", "gem", GEM, roles->gem_momentum != usual->gem_momentum},
+        {"gem_kappa", "gem", GEM, roles->gem_kappa != usual->gem_kappa},
+    };
+    for (int c = 0; c < PTK_COUNT(CHOICES); c++)
+        if (CHOICES[c].is_given && !(CHOICES[c].mask >> roles->rule & 1))
+            return ptk_fail(PTK_ERR_ARGUMENT, "%s is for --rule %s, but the rule is %s", CHOICES[c].name,
+                            CHOICES[c].rules, ptk_rule_names[roles->rule]);
+    return PTK_OK;
+}
+
 ptk_status ptk_recipe_check(const ptk_recipe *recipe)
 {
     const ptk_sharing *sharing = &recipe->sharing;
@@ -64,7 +104,7 @@ ptk_status ptk_recipe_check(const ptk_recipe *recipe)
         return ptk_fail(PTK_ERR_ARGUMENT,
                         "Adasum has an exchange of its own, which cannot be %s. Leave out one of them",
                         sharing->compression ? "compressed" : "hierarchical");
-    return PTK_OK;
+    return check_roles(&recipe->roles);
 }
 
 ptk_status ptk_recipe_set_batch(json_t *preset, ptk_recipe_shorthand shorthand, int ranks)

@@ -16,6 +16,18 @@ typedef struct ptk_sharing {
     bool hierarchical, adasum, shard_optimizer;
 } ptk_sharing;
 
+enum { PTK_ALLREDUCE_RULE, PTK_DOWNPOUR, PTK_EASGD, PTK_GEM };
+
+/* Under any rule but the first, one rank is a master and the others work for it. docs/workers.md explains them. */
+typedef struct ptk_roles {
+    int rule;
+    int64_t sync_every, worker_ranks;
+    bool synchronous, fixed_order;
+    int master_optimizer;
+    double master_lr; /* 0 for the rule's own */
+    double easgd_beta, gem_momentum, gem_kappa;
+} ptk_roles;
+
 typedef struct ptk_recipe {
     int64_t num_steps, batch_size, seed;
     bool shuffle;
@@ -24,6 +36,7 @@ typedef struct ptk_recipe {
     int lr_scaling;
     int64_t lr_base_batch, warmup_steps;
     ptk_sharing sharing;
+    ptk_roles roles;
     int64_t val_freq, nvalid, patience;
     int64_t checkpoint_freq, keep_checkpoints;
 } ptk_recipe;
@@ -31,6 +44,12 @@ typedef struct ptk_recipe {
 extern const ptk_recipe ptk_default_recipe;
 extern const ptk_setting ptk_recipe_settings[];
 extern const char *const ptk_optimiser_names[], *const ptk_schedule_names[], *const ptk_compression_names[];
+extern const char *const ptk_rule_names[];
+
+static inline bool ptk_has_master(const ptk_recipe *recipe)
+{
+    return recipe->roles.rule != PTK_ALLREDUCE_RULE;
+}
 
 /* Fails on settings that exclude each other. */
 ptk_status ptk_recipe_check(const ptk_recipe *recipe);

@@ -211,6 +211,15 @@ static ptk_status check_unchanged(const char *folder, const char *what, const js
     return PTK_ERR_ARGUMENT;
 }
 
+ptk_status ptk_run_check_workload(const char *folder, const json_t *stored, const char *workload)
+{
+    json_t *wanted = json_string(workload);
+    const ptk_status status =
+        stored ? check_unchanged(folder, "workload", json_object_get(stored, "workload"), wanted) : PTK_OK;
+    json_decref(wanted);
+    return status;
+}
+
 ptk_status ptk_run_check_resumable(const char *folder, const json_t *stored, const json_t *wanted,
                                    const ptk_setting *const *tables)
 {

@@ -44,6 +44,8 @@ ptk_status ptk_run_read_description(const char *folder, json_t **out);
 /* A collective. Gives all ranks what the first one finds in its `folder`, which may be NULL. */
 ptk_status ptk_run_share_description(ptk_crew *crew, const char *folder, json_t **out);
 ptk_status ptk_run_write_description(const char *folder, const json_t *description);
+/* Fails if `stored`, which may be NULL, describes a run of another workload. */
+ptk_status ptk_run_check_workload(const char *folder, const json_t *stored, const char *workload);
 /* Fails, naming the difference, unless a run described by `stored` can go on as `wanted`. */
 ptk_status ptk_run_check_resumable(const char *folder, const json_t *stored, const json_t *wanted,
                                    const ptk_setting *const *tables);

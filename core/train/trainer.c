@@ -5,8 +5,10 @@
 #include "train/advice.h"
 #include "train/archive.h"
 #include "train/groups.h"
+#include "train/master.h"
 #include "train/replicas.h"
 #include "train/validation.h"
+#include "train/worker.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,6 +20,7 @@ typedef struct trainer {
     const ptk_training_job *job;
     const ptk_recipe *recipe;
     ptk_crew *crew;
+    ptk_master *master; /* if set, this rank is its whole crew, and workers compute the steps */
 
     ptk_progress progress; /* as it will be when the queue has drained */
     int64_t settled_step;  /* the last whose loss has been seen, and found finite */
@@ -53,6 +56,7 @@ PTK_PRINTF(2) static void note(const trainer *t, const char *format, ...)
 static ptk_status heed_stop(trainer *t)
 {
     double stop = t->job->observer.stop ? atomic_load(t->job->observer.stop) : 0;
+    stop = t->master ? fmax(stop, t->master->stop) : stop;
     PTK_TRY(ptk_crew_reduce(t->crew, &stop, 1, PTK_MAXIMUM));
     atomic_store(&t->stop, (int)stop);
     return PTK_OK;
@@ -157,14 +161,22 @@ static ptk_rate find_rate(const trainer *t, int64_t step)
     return ptk_schedule_rate(t->recipe, &t->progress.validation, step);
 }
 
-static ptk_status enqueue_step(trainer *t)
+static ptk_status run_step(trainer *t, int64_t step)
 {
-    const int64_t step = t->progress.step + 1;
+    if (t->master)
+        return ptk_master_step(t->master, &t->stepper, step, find_rate(t, step));
     const ptk_step_input *input;
     ptk_pace_enter(&t->pace, PTK_PHASE_INPUT, "await input", step);
     PTK_TRY(ptk_feeder_next(t->feeder, &input));
-    PTK_TRY(ptk_stepper_run(&t->stepper, step, find_rate(t, step), input, ptk_feeder_peek(t->feeder)));
-    t->progress.step = step;
+    return ptk_stepper_run(&t->stepper, step, find_rate(t, step), input, ptk_feeder_peek(t->feeder));
+}
+
+static ptk_status enqueue_step(trainer *t)
+{
+    PTK_TRY(run_step(t, t->progress.step + 1));
+    const int64_t step = ++t->progress.step;
+    if (t->master)
+        return ptk_master_answer(t->master, &t->pace, step, find_rate(t, step + 1));
     return t->stepper.is_any_stopping ? heed_stop(t) : PTK_OK;
 }
 
@@ -183,9 +195,11 @@ static ptk_status settle_step(trainer *t)
     ptk_loss loss;
     ptk_scaler scaler;
     PTK_TRY(ptk_stepper_settle(&t->stepper, step, &loss, &scaler));
+    loss = t->master ? t->master->loss : loss;
     loss.weights = t->calibration.weights;
     PTK_TRY(ptk_metrics_describe_step(t->model, step, &loss, find_rate(t, step).lr, &scaler, &t->progress.unvalidated));
-    PTK_TRY(log_group(t, step, t->progress.unvalidated));
+    PTK_TRY(t->master ? ptk_master_describe_step(t->master, t->progress.unvalidated)
+                      : log_group(t, step, t->progress.unvalidated));
     PTK_TRY(ptk_calibration_observe(&t->calibration, &t->progress.calibration, step, &loss, t->model->queue));
     if (ptk_calibration_ends_at(&t->calibration, step)) {
         note(t, "the terms of the loss now have their calibrated weights, so the loss jumps");
@@ -205,7 +219,7 @@ static ptk_status settle_up_to(trainer *t, int64_t step)
 /* An accelerator has the next step before the host waits for this one, unless this one's weights are needed. */
 static bool may_run_ahead(const trainer *t)
 {
-    return ptk_device_describe(ptk_queue_device(t->model->queue))->is_accelerator &&
+    return ptk_device_describe(ptk_queue_device(t->model->queue))->is_accelerator && !t->master &&
            !ptk_calibration_ends_at(&t->calibration, t->progress.step) && !is_validation_due(t, t->progress.step) &&
            !is_due(t->progress.step, t->recipe->checkpoint_freq);
 }
@@ -293,21 +307,20 @@ static ptk_status find_starting_point(trainer *t)
     return ptk_archive_store(&t->archive, &t->snapshot, order);
 }
 
-static ptk_status check_ranks_are_alike(const trainer *t)
+static ptk_status check_ranks_are_alike(const ptk_trainable *model, const ptk_training_job *job, ptk_crew *crew)
 {
     static const char *const MODES[] = {"new", "--resume", "--force"};
-    const ptk_training_job *job = t->job;
-    if (t->crew->size == 1)
+    if (crew->size == 1)
         return PTK_OK;
     json_t *identity = json_pack("{s:o?}", "build", json_deep_copy(job->build));
     json_t *rest =
         json_pack("{s:o, s:o?, s:s, s:I, s:b}", "data's fingerprint",
-                  json_sprintf("%016" PRIx64, t->model->data_fingerprint), "--out", json_string(job->folder), "start",
+                  json_sprintf("%016" PRIx64, model->data_fingerprint), "--out", json_string(job->folder), "start",
                   MODES[job->mode], "--stop-at", (json_int_t)job->stop_at, "--trace", job->trace != NULL);
     const bool is_whole =
         json_object_update(identity, (json_t *)job->description) == 0 && json_object_update(identity, rest) == 0;
     const ptk_status status =
-        is_whole ? ptk_crew_check_alike(t->crew, identity) : ptk_fail(PTK_ERR_MEMORY, "cannot describe the job");
+        is_whole ? ptk_crew_check_alike(crew, identity) : ptk_fail(PTK_ERR_MEMORY, "cannot describe the job");
     json_decref(identity);
     json_decref(rest);
     return status;
@@ -315,8 +328,8 @@ static ptk_status check_ranks_are_alike(const trainer *t)
 
 static ptk_status set_up(trainer *t)
 {
-    PTK_TRY(check_ranks_are_alike(t));
-    PTK_TRY(ptk_crew_agree(t->crew, ptk_groups_check(t->model, t->recipe, t->crew->size)));
+    const int sharers = t->master ? (int)t->recipe->roles.worker_ranks : t->crew->size;
+    PTK_TRY(ptk_crew_agree(t->crew, ptk_groups_check(t->model, t->recipe, sharers)));
     /* A run is not given up for one that cannot even take its first step. */
     if (t->job->mode == PTK_RUN_REPLACE)
         PTK_TRY(ptk_crew_agree(t->crew, ptk_feeder_try(t->model, t->recipe, t->crew, 1)));
@@ -326,7 +339,8 @@ static ptk_status set_up(trainer *t)
     PTK_TRY(ptk_calibration_start(&t->calibration, t->model->calibration, t->model->term_weights, t->model->parameters,
                                   t->model->queue));
     ptk_calibration_resume(&t->calibration, &t->progress.calibration, t->progress.step);
-    PTK_TRY(ptk_feeder_start(t->model, t->recipe, t->crew, t->timeline, t->progress.step, &t->feeder));
+    PTK_TRY(t->master ? ptk_master_start(t->master, t->progress.step, find_rate(t, t->progress.step + 1))
+                      : ptk_feeder_start(t->model, t->recipe, t->crew, t->timeline, t->progress.step, &t->feeder));
     PTK_TRY(heed_stop(t));
     ptk_pace_start(&t->pace, t->crew, t->timeline);
     return PTK_OK;
@@ -360,8 +374,9 @@ static ptk_status run_steps(trainer *t, ptk_pace_summary *summary)
 
 static bool is_progress_worth_saving(const trainer *t, ptk_status status)
 {
-    return (status == PTK_ERR_INPUT || status == PTK_ERR_MEMORY) && t->settled_step == t->progress.step &&
-           t->has_unsaved_progress && t->progress.step > 0;
+    const bool is_worker_lost = t->master && status == PTK_ERR_PEER;
+    return (status == PTK_ERR_INPUT || status == PTK_ERR_MEMORY || is_worker_lost) &&
+           t->settled_step == t->progress.step && t->has_unsaved_progress && t->progress.step > 0;
 }
 
 /* For a failure that all ranks know of. Saves what bad input or a lack of memory has not touched, and the timeline. The
@@ -419,21 +434,50 @@ static void report(const trainer *t, ptk_training_result *result)
         result->end = PTK_TRAINING_PAUSED;
 }
 
+static ptk_status run(trainer *t, ptk_training_result *result)
+{
+    ptk_status status = ptk_crew_give_up(t->crew, set_up(t));
+    if (status == PTK_OK && (status = ptk_crew_give_up(t->crew, run_steps(t, &result->pace))) != PTK_OK)
+        status = explain_failure(t, status);
+    report(t, result);
+
+    stop_feeder(t);
+    ptk_archive_close(&t->archive);
+    ptk_snapshot_release(&t->snapshot);
+    ptk_stepper_release(&t->stepper);
+    ptk_timeline_destroy(t->timeline);
+    json_decref(t->progress.unvalidated);
+    return status;
+}
+
+static ptk_status lead(ptk_star *star, const ptk_training_job *job, ptk_training_result *result)
+{
+    ptk_master master;
+    ptk_status status = ptk_master_create(&master, star);
+    if (status == PTK_OK)
+        status = run(&(trainer){star->model, job, &master.recipe, &star->team, .master = &master}, result);
+    const ptk_status dismissed = status == PTK_ERR_PEER ? status : ptk_master_dismiss(&master);
+    ptk_master_release(&master);
+    return dismissed == PTK_OK ? ptk_star_share_outcome(star, status, result) : dismissed;
+}
+
+static ptk_status follow(ptk_star *star, const ptk_training_job *job, ptk_training_result *result)
+{
+    PTK_TRY(ptk_work_for_master(star, job->observer.stop));
+    return ptk_star_share_outcome(star, PTK_OK, result);
+}
+
 ptk_status ptk_train(const ptk_trainable *model, const ptk_training_job *job, ptk_training_result *result)
 {
-    ptk_crew alone = ptk_crew_of(NULL);
-    trainer t = {.model = model, .job = job, .recipe = job->recipe, .crew = job->crew ? job->crew : &alone};
+    ptk_crew alone = ptk_crew_of(NULL), *crew = job->crew ? job->crew : &alone;
     *result = (ptk_training_result){0};
-    ptk_status status = ptk_crew_give_up(t.crew, set_up(&t));
-    if (status == PTK_OK && (status = ptk_crew_give_up(t.crew, run_steps(&t, &result->pace))) != PTK_OK)
-        status = explain_failure(&t, status);
-    report(&t, result);
-
-    stop_feeder(&t);
-    ptk_archive_close(&t.archive);
-    ptk_snapshot_release(&t.snapshot);
-    ptk_stepper_release(&t.stepper);
-    ptk_timeline_destroy(t.timeline);
-    json_decref(t.progress.unvalidated);
+    PTK_TRY(ptk_crew_give_up(crew, check_ranks_are_alike(model, job, crew)));
+    if (!ptk_has_master(job->recipe))
+        return run(&(trainer){model, job, job->recipe, .crew = crew}, result);
+    ptk_star star;
+    ptk_status status = ptk_crew_give_up(crew, ptk_star_form(&star, model, job->recipe, crew));
+    if (status == PTK_OK)
+        status = crew->rank == PTK_MASTER_RANK ? lead(&star, job, result) : follow(&star, job, result);
+    ptk_star_release(&star);
     return status;
 }

@@ -10,7 +10,7 @@ endforeach()
 
 add_library(ptk_test_tasks STATIC tasks.c)
 target_link_libraries(ptk_test_tasks PUBLIC ptk_test_program)
-foreach(name bench_collectives bench_scaling datasets dropout fit job recipes shared_infer shared_train)
+foreach(name bench_collectives bench_scaling datasets dropout fit jedinet job recipes shared_infer shared_train)
   ptk_add_test(${name} USES ptk_test_tasks ptk_placement)
 endforeach()
 

@@ -15,7 +15,7 @@ static void bad_usage(void **state)
         {"", "Usage: partikern COMMAND"},
         {"trian", "Did you mean train?"},
         {"train mlpf --out run", "needs --data"},
-        {"train jedinet --data events --out run", "no workload 'jedinet'"},
+        {"train resnet --data events --out run", "no workload 'resnet'"},
         {TRAIN " --out run --setps 3", "Did you mean --steps?"},
         {TRAIN " --out run --steps", "--steps needs a value"},
         {TRAIN " --out run --steps 0", "--steps: num_steps is 0"},

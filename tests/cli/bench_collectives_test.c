@@ -56,7 +56,7 @@ static void bad_usage_is_refused(void **state)
     static const char *const CASES[][2] = {
         {"--csv", "bench needs a name"},
         {"alreduce", "Did you mean allreduce?"},
-        {"jedinet", "no benchmark 'jedinet'"},
+        {"resnet", "no benchmark 'resnet'"},
         {"allreduce --min-bytes 0", "--min-bytes"},
         {"allreduce --max-bytes 4X", "--max-bytes"},
         {"allreduce --max-bytes 99999999999G", "--max-bytes"},

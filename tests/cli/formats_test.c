@@ -1,4 +1,5 @@
 /* Files of format version 1 stay usable. See fixtures/README.md. */
+#include "io/safetensors.h"
 #include "particles.h"
 #include "workspace.h"
 
@@ -59,12 +60,35 @@ static void the_stored_run_goes_on_as_it_did(void **state)
     json_decref(want);
 }
 
+static void a_stored_tagger_gives_its_scores_and_goes_on(void **state)
+{
+    (void)state;
+    static const char *const NAMES[] = {PTK_RUN_DESCRIPTION, PTK_RUN_METRICS, PTK_RUN_WEIGHTS, CHECKPOINT};
+    ptk_safetensors *got, *want;
+    assert_succeeds("infer --model v1/jedinet/run --data toy --split test --events 12 --out scores.safetensors");
+    assert_ok(ptk_safetensors_open("scores.safetensors", &got));
+    assert_ok(ptk_safetensors_open("v1/jedinet/scores.safetensors", &want));
+    for (int64_t i = 0; i < ptk_stored_count(ptk_safetensors_find(want, "logits")); i++)
+        assert_near(ptk_stored_value(ptk_safetensors_find(got, "logits"), i),
+                    ptk_stored_value(ptk_safetensors_find(want, "logits"), i), 5e-5);
+    ptk_safetensors_close(got);
+    ptk_safetensors_close(want);
+    assert_succeeds("evaluate --predictions v1/jedinet/scores.safetensors --out report");
+
+    assert_ok(ptk_make_folder("run/" PTK_RUN_CHECKPOINTS));
+    for (int n = 0; n < PTK_COUNT(NAMES); n++)
+        test_copy_file(test_text("v1/jedinet/run/%s", NAMES[n]), test_text("run/%s", NAMES[n]));
+    assert_outcome(RUN("train jedinet --data toy --out run --resume"), 0, "resuming after step 10");
+    assert_int_equal(test_log_length("run"), 13);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(stored_weights_give_the_stored_particles, link_fixture),
         cmocka_unit_test_setup(stored_predictions_are_judged_as_their_model_is, link_fixture),
         cmocka_unit_test_setup(the_stored_run_goes_on_as_it_did, link_fixture),
+        cmocka_unit_test_setup(a_stored_tagger_gives_its_scores_and_goes_on, link_fixture),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -76,6 +76,8 @@ static void the_result_describes_the_run_and_is_not_overwritten(void **state)
     assert_true(test_number(json_object_get(step, "ms_by_operator"), "adamw") > 0);
     assert_string_equal(text_of(find_row(rows, "ecal hlt"), "size"), "2 x 160");
     assert_true(*text_of(find_row(rows, "hcal hlt"), "kernels"));
+    assert_true(test_number(json_object_get(find_row(rows, "jedinet n50_sum train"), "ms_by_operator"), "edges") > 0);
+    assert_non_null(find_row(rows, "n50_sum edges backward 1"));
     assert_non_null(find_row(rows, "tiny adamw forward 1"));
     json_decref(all);
     assert_refused("--force", SUITE "--out results/a.json");

@@ -28,6 +28,8 @@ fuzz_target fuzz_pickle, fuzz_torch;
 fuzz_target fuzz_result;
 /* The input is a file of either calorimeter's digis, which are fitted in every configuration. */
 fuzz_target fuzz_digis;
+/* The input is a file of jets' scores, or a case with JEDI-net's weights and jets. */
+fuzz_target fuzz_jets;
 
 /* Writes the input to a scratch file, the same in each call, and gives its path. */
 const char *fuzz_as_file(ptk_bytes input);

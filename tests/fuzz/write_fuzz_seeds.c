@@ -150,24 +150,42 @@ static void seed_result(void)
     SAVE_SEED(result, &seed);
 }
 
-/* Without a checksum, which would refuse nearly every change. */
+/* Without the checksum, which would refuse nearly every change. It closes the file. */
+static test_buffer strip_checksum(ptk_safetensors *file, const char *const *kept_keys)
+{
+    ptk_output *output;
+    const char *path = test_scratch_path("seed.safetensors");
+    json_t *metadata = json_object();
+    for (; *kept_keys; kept_keys++)
+        json_object_set_new(metadata, *kept_keys, json_string(ptk_safetensors_metadata(file, *kept_keys)));
+    assert_ok(ptk_output_open(path, &output));
+    assert_ok(ptk_safetensors_write_header(output, ptk_safetensors_at(file, 0), ptk_safetensors_count(file), metadata));
+    for (int t = 0; t < ptk_safetensors_count(file); t++)
+        assert_ok(
+            ptk_output_write(output, ptk_safetensors_at(file, t)->data, ptk_stored_bytes(ptk_safetensors_at(file, t))));
+    assert_ok(ptk_output_commit(output));
+    ptk_safetensors_close(file);
+    json_decref(metadata);
+    test_buffer seed = {0};
+    put_file(&seed, path);
+    return seed;
+}
+
 static void seed_digis(const ptk_calorimeter_kind *kind)
 {
     ptk_safetensors *toy;
-    ptk_output *output;
-    const char *path = test_scratch_path("digis.safetensors");
     assert_ok(ptk_make_toy_digis(
         kind, &(ptk_toy_calorimeter){.channels = 2, .events = 2, .occupancy = 1, .pileup = 200}, &toy));
-    assert_ok(ptk_output_open(path, &output));
-    assert_ok(ptk_safetensors_write_header(output, ptk_safetensors_at(toy, 0), ptk_safetensors_count(toy), NULL));
-    for (int t = 0; t < ptk_safetensors_count(toy); t++)
-        assert_ok(
-            ptk_output_write(output, ptk_safetensors_at(toy, t)->data, ptk_stored_bytes(ptk_safetensors_at(toy, t))));
-    assert_ok(ptk_output_commit(output));
-    ptk_safetensors_close(toy);
-    test_buffer seed = {0};
-    put_file(&seed, path);
+    test_buffer seed = strip_checksum(toy, (const char *const[]){NULL});
     SAVE_SEED(digis, &seed);
+}
+
+static void seed_jets(const char *path, const char *const *kept_keys)
+{
+    ptk_safetensors *file;
+    assert_ok(ptk_safetensors_open(test_source_path(path), &file));
+    test_buffer seed = strip_checksum(file, kept_keys);
+    SAVE_SEED(jets, &seed);
 }
 
 static void targets_accept_their_seeds(void **state)
@@ -180,6 +198,10 @@ static void targets_accept_their_seeds(void **state)
     seed_result();
     seed_digis(&ptk_ecal);
     seed_digis(&ptk_hcal);
+    seed_jets("cases/jedinet.safetensors",
+              (const char *const[]){"N", "P", "H", "De", "Do", "classes", "act_r", "act_o", "act_c", "sum_o", NULL});
+    seed_jets("tests/cli/fixtures/v1/jedinet/scores.safetensors",
+              (const char *const[]){"format_version", "dataset", NULL});
     seed_tfrecord();
     write_pickle_seeds(seed_pickle);
     write_torch_seeds(seed_torch);

@@ -101,6 +101,8 @@ static void a_size_of_zero_is_refused(void **state)
         {&ptk_op_segment_sort, "0 digits in base 0 make no int32 key"},
         {&ptk_op_bin_attention, "bin_size and heads must be at least 1"},
         {&ptk_op_bin_adjacency, "bin_size must be at least 1"},
+        {&ptk_op_edges, "the widths are 0, 0 and 0"},
+        {&ptk_op_segment_flatten, "at least one slot"},
     };
     for (int i = 0; i < PTK_COUNT(sized); i++) {
         op_case spec = find_cases(sized[i].op)->listed(0);

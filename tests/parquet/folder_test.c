@@ -1,8 +1,8 @@
 /* Many files as one dataset: splits, order, and what is kept in memory. */
 #include "base/random.h"
 #include "io/ranges.h"
+#include "io/window_order.h"
 #include "mlpf/data/parquet_files.h"
-#include "mlpf/data/parquet_order.h"
 #include "test_dataset.h"
 #include "test_files.h"
 #include "test_parquet_events.h"

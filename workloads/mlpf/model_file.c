@@ -60,6 +60,8 @@ ptk_status ptk_mlpf_open_weights(const char *path, ptk_safetensors **out)
 
 static ptk_status merge_stored_settings(const ptk_safetensors *file, json_t *settings)
 {
+    if (ptk_safetensors_metadata(file, "sum_o"))
+        return ptk_fail(PTK_ERR_INPUT, "it is a JEDI-net, and this needs an MLPF model");
     if (!ptk_safetensors_metadata(file, "config"))
         return ptk_fail(PTK_ERR_INPUT,
                         "its metadata has no config, so it is no model. Give a file that `train mlpf` wrote");

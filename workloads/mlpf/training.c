@@ -5,7 +5,7 @@
 #include "mlpf/feed.h"
 #include "mlpf/presets.h"
 #include "train/groups.h"
-#include "train/schedule.h"
+#include "train/star.h"
 
 #include <inttypes.h>
 
@@ -206,9 +206,11 @@ static ptk_status make_trainable(ptk_mlpf_training *training, const ptk_mlpf_tra
     trainable->start = training->start.file;
     trainable->continues_start = ptk_mlpf_start_has_optimiser(&training->start);
     PTK_TRY(join_data(training));
-    join_jets(training, request->crew ? request->crew->size : 1);
+    const int ranks = request->crew ? request->crew->size : 1;
+    join_jets(training, ranks);
     return ptk_recipe_count_epochs(&training->recipe, request->shorthand,
-                                   ptk_steps_per_epoch(trainable, &training->recipe));
+                                   ptk_steps_per_epoch(trainable, &training->recipe) /
+                                       (double)ptk_batches_per_step(&training->recipe, ranks));
 }
 
 static ptk_status describe(ptk_mlpf_training *training, const char *preset, const ptk_mlpf_config *config)
@@ -235,6 +237,7 @@ static const char *choose_preset(const ptk_mlpf_training *training, const char *
 static ptk_status open_alone(ptk_mlpf_training *training, const ptk_mlpf_training_request *request,
                              const json_t *stored, ptk_device *device)
 {
+    PTK_TRY(ptk_run_check_workload(request->resumed_run, stored, "mlpf"));
     PTK_TRY(open_data(&training->data, request, stored));
     const char *preset = choose_preset(training, request->preset, stored);
     ptk_mlpf_config config;

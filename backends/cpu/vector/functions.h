@@ -101,6 +101,8 @@ VECTOR_INLINE vec vec_activate(int32_t activation, vec z)
         return vec_max(z * PTK_LEAKY_SLOPE, z);
     case PTK_GELU:
         return z * vec_normal_cdf(z);
+    case PTK_SELU:
+        return vec_if_less(z, vec_zero(), (vec_exp(z) - 1.0f) * PTK_SELU_FLOOR, z * PTK_SELU_GAIN);
     default:
         return z;
     }
@@ -118,6 +120,8 @@ VECTOR_INLINE vec vec_slope_from_output(int32_t activation, vec y)
         return vec_if_less(zero, y, vec_if_less(y, vec_set(6.0f), one, zero), zero);
     case PTK_LEAKY_RELU:
         return vec_if_less(zero, y, one, vec_set(PTK_LEAKY_SLOPE));
+    case PTK_SELU:
+        return vec_if_less(zero, y, vec_set(PTK_SELU_GAIN), y + PTK_SELU_FLOOR);
     default:
         return one;
     }

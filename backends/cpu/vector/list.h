@@ -20,6 +20,9 @@
     X(copy_rows)              \
     X(drop_values)            \
     X(ecal_fit)               \
+    X(edges_backward)         \
+    X(edges_forward)          \
+    X(edges_totals)           \
     X(hcal_fit)               \
     X(highway_backward)       \
     X(highway_forward)        \

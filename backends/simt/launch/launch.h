@@ -20,6 +20,8 @@
     X(bin_softmax_forward)      \
     X(chunk_squares)            \
     X(copy_rows)                \
+    X(edges_backward)           \
+    X(edges_forward)            \
     X(lamb_step)                \
     X(linear_backward_input)    \
     X(linear_backward_weight)   \

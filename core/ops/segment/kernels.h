@@ -9,7 +9,9 @@
     X(segment_softmax_forward, 3, ptk_softmax_args)  \
     X(segment_softmax_backward, 4, ptk_softmax_args) \
     X(segment_pool_forward, 4, ptk_pool_args)        \
-    X(segment_pool_backward, 6, ptk_pool_args)
+    X(segment_pool_backward, 6, ptk_pool_args)       \
+    X(segment_flatten_forward, 3, ptk_flatten_args)  \
+    X(segment_flatten_backward, 3, ptk_flatten_args)
 
 typedef struct ptk_segment_args {
     ptk_rows rows;
@@ -115,5 +117,39 @@ PTK_KERNEL(segment_pool_backward, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), 
         const ptk_index head = col - a.cols;
         const float sum = ptk_dot(x, a.type, row * a.cols, dy, PTK_F32, pooled + head * a.cols, a.cols);
         ptk_put(dweights, PTK_F32, row * a.heads + head, sum, PTK_ACCUMULATES(a, PTK_POOL_WEIGHTS));
+    }
+}
+
+typedef struct ptk_flatten_args {
+    ptk_rows rows;
+    int64_t cols;
+    int32_t slots, add;
+} ptk_flatten_args;
+
+/* Item i is a slot of a segment. */
+PTK_KERNEL(segment_flatten_forward, i, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_OUT(float, y),
+           ptk_flatten_args a)
+{
+    const ptk_span span = ptk_segment_span(offsets, a.rows, i / a.slots);
+    const int slot = (int)(i % a.slots), last = (int)(span.end - span.begin) - 1;
+    const ptk_index row = span.begin + (slot < last ? slot : last);
+    for (int c = 0; c < (int)a.cols; c++)
+        y[i * a.cols + c] = last < 0 ? 0.0f : x[row * a.cols + c];
+}
+
+/* Item i is a row. */
+PTK_KERNEL(segment_flatten_backward, i, PTK_IN(int32_t, offsets), PTK_IN(float, dy), PTK_OUT(float, dx),
+           ptk_flatten_args a)
+{
+    if (i >= ptk_live_rows(offsets, a.rows))
+        return;
+    const ptk_index segment = ptk_segment_of(offsets, a.rows, i);
+    const ptk_span span = ptk_segment_span(offsets, a.rows, segment);
+    const int first = (int)(i - span.begin), end = (int)(span.end - i) > 1 && first < a.slots ? first + 1 : a.slots;
+    for (int c = 0; c < (int)a.cols; c++) {
+        float sum = 0.0f;
+        for (int slot = first; slot < end; slot++)
+            sum += dy[(segment * a.slots + slot) * a.cols + c];
+        ptk_put(dx, PTK_F32, i * a.cols + c, sum, a.add);
     }
 }

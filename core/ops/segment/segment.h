@@ -19,3 +19,11 @@ extern const ptk_op ptk_op_segment_softmax;
 /* In: x; float32 weights [rows, heads].
  * Out: float32 y [segments, heads * cols], where y[s, h] is the sum of weights[r, h] x[r] over the rows of s. */
 extern const ptk_op ptk_op_segment_pool;
+
+typedef struct ptk_flatten_attributes {
+    int32_t slots;
+} ptk_flatten_attributes;
+
+/* In: float32 x. Out: float32 [segments, slots * cols], each segment's first rows side by side. Its last row also fills
+ * the slots after it, and an empty segment gives zeros. */
+extern const ptk_op ptk_op_segment_flatten;

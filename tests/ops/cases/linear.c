@@ -99,6 +99,7 @@ static const recipe RECIPES[] = {
     WITH_ACTIVATION("relu6", PTK_RELU6),
     WITH_ACTIVATION("leaky relu", PTK_LEAKY_RELU),
     WITH_ACTIVATION("gelu", PTK_GELU),
+    WITH_ACTIVATION("selu", PTK_SELU),
 };
 
 static void build(op_case *c, recipe r)
@@ -122,7 +123,7 @@ static recipe draw_recipe(ptk_random *random)
     recipe r = {.segments = random_segments(random, 20)};
     r.inputs = random_between(random, 1, 40);
     r.outputs = random_between(random, 1, 70);
-    r.activation = (ptk_activation)random_between(random, PTK_IDENTITY, PTK_GELU);
+    r.activation = (ptk_activation)random_between(random, PTK_IDENTITY, PTK_SELU);
     r.x_type = random_type(random);
     r.y_type = random_type(random);
     r.by_segment = random_flag(random);

@@ -9,7 +9,7 @@ typedef struct recipe {
     const char *purpose;
     segment_list segments;
     int cols;
-    int heads; /* for pooling */
+    int heads; /* for pooling, or the slots for flattening */
     ptk_dtype type;
     distribution x;
 } recipe;
@@ -38,6 +38,18 @@ static const recipe SOFTMAX_RECIPES[] = {
     {"scores far apart", SEGMENTS(40), 8, .x.spread = 200.0},
     {"scores all far below zero", SEGMENTS(40), 8, .x.centre = -500.0},
 };
+
+static const recipe FLATTEN_RECIPES[] = {
+    {"segments shorter and longer than the slots", SEGMENTS(0, 3, 4, 1, 7, 0), 3, 4},
+    {"one of everything", NO_OFFSETS(1), 1, 1},
+    {"no live rows", SEGMENTS(0, 0), 5, 2},
+};
+
+static void build_flatten(op_case *c, recipe r)
+{
+    set_attributes(c, &(ptk_flatten_attributes){r.heads});
+    c->in[X] = per_row(PTK_F32, r.cols, r.x);
+}
 
 static void build_sum(op_case *c, recipe r)
 {
@@ -75,3 +87,4 @@ DEFINE_CASES(segment_sum, recipe, RECIPES, build_sum, draw_recipe);
 DEFINE_CASES(segment_add, recipe, RECIPES, build_add, draw_recipe);
 DEFINE_CASES(segment_softmax, recipe, SOFTMAX_RECIPES, build_softmax, draw_recipe);
 DEFINE_CASES(segment_pool, recipe, RECIPES, build_pool, draw_recipe);
+DEFINE_CASES(segment_flatten, recipe, FLATTEN_RECIPES, build_flatten, draw_recipe);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conformance/reference/real.h"
+#include "ops/activation.h"
 
 static inline real one_minus(real x)
 {
@@ -28,6 +29,10 @@ static inline real elu_slope(real z, ptk_dtype y_type)
 {
     return plus(clamped(perhaps_stored_as(y_type, elu(z)), -INFINITY, 0.0), exact(1.0));
 }
+
+real activated(ptk_activation activation, real z);
+/* A kernel may read it off the stored output. */
+real slope_at(ptk_activation activation, real z, ptk_dtype y_type);
 
 static inline uint32_t murmur_finaliser(uint32_t h)
 {

@@ -6,49 +6,6 @@
 enum { X = 1, WEIGHT, BIAS, RESIDUAL, GAINS };
 enum { Y, SLOPE };
 
-#define LEAKY_SLOPE 0.01
-
-static real activate(ptk_activation activation, real z)
-{
-    switch (activation) {
-    case PTK_IDENTITY:
-        return z;
-    case PTK_ELU:
-        return elu(z);
-    case PTK_RELU:
-        return relu(z);
-    case PTK_RELU6:
-        return clamped(z, 0.0, 6.0);
-    case PTK_LEAKY_RELU:
-        return plus(relu(z), times(constant(LEAKY_SLOPE), clamped(z, -INFINITY, 0.0)));
-    case PTK_GELU:
-        return times(z, normal_cdf(z));
-    }
-    return exact(NAN);
-}
-
-/* A kernel may read it off the stored output. */
-static real slope_at(ptk_activation activation, real z, ptk_dtype y_type)
-{
-    switch (activation) {
-    case PTK_IDENTITY:
-        return exact(1.0);
-    case PTK_ELU:
-        return elu_slope(z, y_type);
-    case PTK_RELU:
-        return above(z, 0.0);
-    case PTK_RELU6:
-        return times(above(z, 0.0), above(negative(perhaps_stored_as(y_type, z)), -6.0));
-    case PTK_LEAKY_RELU:
-        return plus(above(z, 0.0), times(constant(LEAKY_SLOPE), one_minus(above(z, 0.0))));
-    case PTK_GELU: {
-        const real density = over(exponential(times(exact(-0.5), square(z))), constant(sqrt(2.0 * PTK_PI)));
-        return plus(normal_cdf(z), times(z, density));
-    }
-    }
-    return exact(NAN);
-}
-
 typedef struct layer {
     const reference_call *call;
     const ptk_linear_attributes *attributes;
@@ -145,7 +102,7 @@ static void forward(const reference_call *call)
         for (int64_t col = 0; col < l.y_cols; col++) {
             const real z =
                 (call->in[GAINS].values ? weigh_inputs_in_int8 : weigh_inputs)(&l, find_neuron(&l, segment, col), row);
-            const real y = activate(l.attributes->activation, z);
+            const real y = activated(l.attributes->activation, z);
             put(&call->out[Y], row, col, residual->values ? plus(y, at(residual, row, col)) : y);
             if (call->out[SLOPE].values)
                 put(&call->out[SLOPE], row, col, slope_at(l.attributes->activation, z, l.attributes->type));

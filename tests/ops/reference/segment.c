@@ -114,3 +114,35 @@ static void pool_backward(const reference_call *call)
 }
 
 const reference reference_segment_pool = {pool_forward, pool_backward};
+
+/* -1 in an empty segment. */
+static int64_t row_in_slot(const reference_call *call, int64_t segment, int64_t slot)
+{
+    const int64_t first = call->offsets[segment], end = call->offsets[segment + 1];
+    return first == end ? -1 : first + slot < end ? first + slot : end - 1;
+}
+
+static void flatten_forward(const reference_call *call)
+{
+    const tensor *x = &call->in[X];
+    for (int64_t segment = 0; segment < call->segments; segment++) {
+        for (int64_t c = 0; c < call->out->cols; c++) {
+            const int64_t row = row_in_slot(call, segment, c / x->cols);
+            put(call->out, segment, c, row < 0 ? exact(0.0) : at(x, row, c % x->cols));
+        }
+    }
+}
+
+static void flatten_backward(const reference_call *call)
+{
+    const tensor *x = &call->in[X];
+    for (int64_t segment = 0; segment < call->segments; segment++) {
+        for (int64_t c = 0; c < call->out->cols; c++) {
+            const int64_t row = row_in_slot(call, segment, c / x->cols);
+            if (row >= 0)
+                add_gradient(x, row, c % x->cols, at(&call->dy, segment, c));
+        }
+    }
+}
+
+const reference reference_segment_flatten = {flatten_forward, flatten_backward};

@@ -3,9 +3,9 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "io/window_order.h"
 #include "mlpf/data/parquet_cache.h"
 #include "mlpf/data/parquet_files.h"
-#include "mlpf/data/parquet_order.h"
 #include "mlpf/data/splits.h"
 
 #include <limits.h>

@@ -29,18 +29,6 @@ static bool is_of(const ptk_stored_tensor *tensor, const char *dtype)
     return strcmp(tensor->dtype, dtype) == 0;
 }
 
-/* NaN for a type that no case uses. */
-static double value_at(const ptk_stored_tensor *tensor, int64_t i)
-{
-    if (is_of(tensor, "F32"))
-        return ((const float *)tensor->data)[i];
-    if (is_of(tensor, "I32"))
-        return ((const int32_t *)tensor->data)[i];
-    if (is_of(tensor, "I64"))
-        return (double)((const int64_t *)tensor->data)[i];
-    return is_of(tensor, "F64") ? ((const double *)tensor->data)[i] : NAN;
-}
-
 typedef struct difference {
     double largest, scale, mismatches;
 } difference;
@@ -49,7 +37,7 @@ static void compare_range(difference *d, const ptk_stored_tensor *got, const ptk
                           int64_t count)
 {
     for (int64_t i = begin; i < begin + count; i++) {
-        const double wanted = value_at(want, i), error = fabs(value_at(got, i) - wanted);
+        const double wanted = ptk_stored_value(want, i), error = fabs(ptk_stored_value(got, i) - wanted);
         d->largest = isnan(error) ? INFINITY : fmax(d->largest, error);
         d->scale = fmax(d->scale, fabs(wanted));
         d->mismatches += error != 0;
@@ -120,15 +108,9 @@ ptk_status ptk_mlpf_verify_compare(const ptk_mlpf_verification *verification, co
         int g = find_group(want->name);
         if (g < 0 || (!got && strcmp(GROUPS[g].name, "input") == 0))
             continue;
-        if (!got || got->rank != want->rank || memcmp(got->dims, want->dims, (size_t)got->rank * sizeof(int64_t)) != 0)
-            return ptk_fail(PTK_ERR_NUMERIC, "%s expects %s, which its model and inputs do not give%s",
-                            ptk_safetensors_path(reference), want->name, got ? " in that shape" : "");
+        PTK_TRY(ptk_tensor_list_match(&verification->results, reference, want, &got));
         g = is_of(got, "I32") ? INTEGERS : g;
-        const double error = measure(verification, &GROUPS[g], got, want);
-        if (verdicts[g].tensors++ == 0 || !(error <= verdicts[g].error)) {
-            verdicts[g].error = isnan(error) ? INFINITY : error;
-            verdicts[g].worst = want->name;
-        }
+        ptk_verdict_add(&verdicts[g], want->name, measure(verification, &GROUPS[g], got, want));
     }
     return PTK_OK;
 }

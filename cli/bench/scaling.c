@@ -1,4 +1,4 @@
-#include "cli/bench/mlpf_scaling.h"
+#include "cli/bench/scaling.h"
 
 #include "base/arithmetic.h"
 #include "cli/bench/figures.h"
@@ -15,12 +15,12 @@ static const double USEFUL_HIDDEN_ERROR = 0.25;
 
 typedef struct row {
     int scaling;
-    mlpf_trial trial;
-    mlpf_figures figures;
+    model_trial trial;
+    trial_figures figures;
     double speedup; /* in events a second, so that it means the same for either scaling */
 } row;
 
-mlpf_trial scale_trial(mlpf_trial alone, int scaling, int ranks)
+model_trial scale_trial(model_trial alone, int scaling, int ranks)
 {
     alone.ranks = ranks;
     if (scaling == WEAK_SCALING)
@@ -28,7 +28,7 @@ mlpf_trial scale_trial(mlpf_trial alone, int scaling, int ranks)
     return alone;
 }
 
-static void print_heading(const mlpf_trial *alone, int scaling)
+static void print_heading(const model_trial *alone, int scaling)
 {
     printf("\n%s, %s scaling\n%6s %8s %10s %10s %9s %11s", alone->task.is_training ? "train" : "infer",
            scaling_names[scaling], "ranks", "events", "step ms", "events/s", "speed-up", "efficiency");
@@ -39,7 +39,7 @@ static void print_heading(const mlpf_trial *alone, int scaling)
 
 static void print_cells(const row *r)
 {
-    const mlpf_figures *f = &r->figures;
+    const trial_figures *f = &r->figures;
     printf("%6d %8" PRId64 " %10.2f %10.1f %9.2f %10.1f%%", r->trial.ranks, r->trial.task.recipe.batch_size,
            f->median_ms, count_events_per_second(&r->trial, f), r->speedup, 100 * r->speedup / r->trial.ranks);
     if (r->trial.times_exchange) {
@@ -54,7 +54,7 @@ static void print_cells(const row *r)
 
 static ptk_status print_row(const context *c, const row *r)
 {
-    const mlpf_figures *f = &r->figures;
+    const trial_figures *f = &r->figures;
     if (!c->json) {
         if (r->trial.ranks == 1)
             print_heading(&r->trial, r->scaling);
@@ -89,7 +89,7 @@ static ptk_status climb(context *c, const row *base)
     }
 }
 
-ptk_status measure_scaling(context *c, const mlpf_trial *alone, int scaling)
+ptk_status measure_scaling(context *c, const model_trial *alone, int scaling)
 {
     row base = {.trial = *alone};
     PTK_TRY(run_trial(c, alone, &base.figures));

@@ -1,4 +1,4 @@
-#include "cli/bench/mlpf_trial.h"
+#include "cli/bench/trial.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -14,7 +14,7 @@ enum { STEP, CPU, COMPUTE, EXCHANGE, EXPOSED, SERIES };
 
 typedef struct stopwatch {
     const ptk_crew *job;
-    mlpf_work *work; /* NULL on a rank that sits out */
+    model_work *work; /* NULL on a rank that sits out */
     double *series[SERIES];
 } stopwatch;
 
@@ -27,7 +27,7 @@ static int64_t peak_rss_mb(void)
 
 /* Ranks that sit out sleep in the reduction. They come to each, so that no wait nears the timeout before a step does.
  */
-static ptk_status time_slowest_rank(const stopwatch *watch, ptk_status (*run)(mlpf_work *), double *ms)
+static ptk_status time_slowest_rank(const stopwatch *watch, ptk_status (*run)(model_work *), double *ms)
 {
     *ms = 0;
     if (watch->work) {
@@ -54,12 +54,12 @@ static ptk_status time_repeat(const stopwatch *watch, bool times_exchange, int64
     return time_slowest_rank(watch, run_exchange, &ms[EXCHANGE][repeat]);
 }
 
-static float count_skipped_steps(const mlpf_work *work)
+static float count_skipped_steps(const model_work *work)
 {
     return work ? work->scaler.state[PTK_SCALER_SKIPPED_STEPS] : 0;
 }
 
-static ptk_status time_repeats(const stopwatch *watch, const mlpf_trial *trial)
+static ptk_status time_repeats(const stopwatch *watch, const model_trial *trial)
 {
     for (int64_t run = 0; run < trial->warmup; run++)
         PTK_TRY(time_repeat(watch, false, 0));
@@ -73,7 +73,7 @@ static ptk_status time_repeats(const stopwatch *watch, const mlpf_trial *trial)
     return PTK_OK;
 }
 
-static void summarise(const stopwatch *watch, const mlpf_trial *trial, mlpf_figures *figures)
+static void summarise(const stopwatch *watch, const model_trial *trial, trial_figures *figures)
 {
     double *const *ms = watch->series;
     const int64_t repeats = trial->repeats;
@@ -89,13 +89,13 @@ static void summarise(const stopwatch *watch, const mlpf_trial *trial, mlpf_figu
     }
     if (!watch->work)
         return;
-    const ptk_parameters *parameters = &watch->work->model->parameters;
+    const ptk_parameters *parameters = watch->work->trainable.parameters;
     figures->elements = watch->work->input->totals.size;
     figures->gradient_bytes = parameters->trainable_floats * (int64_t)sizeof(float);
     figures->buckets = parameters->buckets.count;
 }
 
-static ptk_status measure(const context *c, const mlpf_trial *trial, mlpf_work *work, mlpf_figures *figures)
+static ptk_status measure(const context *c, const model_trial *trial, model_work *work, trial_figures *figures)
 {
     stopwatch watch = {.job = &c->crew, .work = work};
     double *all;
@@ -109,17 +109,17 @@ static ptk_status measure(const context *c, const mlpf_trial *trial, mlpf_work *
     return status;
 }
 
-ptk_status run_trial(context *c, const mlpf_trial *trial, mlpf_figures *figures)
+ptk_status run_trial(context *c, const model_trial *trial, trial_figures *figures)
 {
     static int64_t base_rss_mb; /* before the first model, since a peak never falls again */
     if (!base_rss_mb)
         base_rss_mb = peak_rss_mb();
-    *figures = (mlpf_figures){.base_rss_mb = base_rss_mb};
+    *figures = (trial_figures){.base_rss_mb = base_rss_mb};
     const bool takes_part = c->crew.rank < trial->ranks;
     ptk_comm *comm = NULL;
     if (trial->ranks > 1)
         PTK_TRY(ptk_comm_split(c->comm, takes_part ? 0 : -1, 0, &comm));
-    mlpf_work work = {0};
+    model_work work = {0};
     ptk_status status = takes_part ? start_work(&work, &trial->task, c->device, comm) : PTK_OK;
     if (status == PTK_OK)
         status = measure(c, trial, takes_part ? &work : NULL, figures);
@@ -129,14 +129,14 @@ ptk_status run_trial(context *c, const mlpf_trial *trial, mlpf_figures *figures)
     return status;
 }
 
-double count_events_per_second(const mlpf_trial *trial, const mlpf_figures *figures)
+double count_events_per_second(const model_trial *trial, const trial_figures *figures)
 {
     return 1e3 * (double)trial->task.recipe.batch_size / figures->median_ms;
 }
 
-ptk_status print_trial(const context *c, const mlpf_trial *trial, const mlpf_figures *figures, json_t *more)
+ptk_status print_trial(const context *c, const model_trial *trial, const trial_figures *figures, json_t *more)
 {
-    const mlpf_task *task = &trial->task;
+    const model_task *task = &trial->task;
     const ptk_device_info *device = ptk_device_describe(c->device);
     json_t *line = json_pack("{s:s, s:s, s:s, s:i, s:s, s:b, s:s, s:s}", "preset", trial->preset, "device",
                              device->backend, "kernels", device->kernels, "threads", device->threads, "dtype",
@@ -149,11 +149,8 @@ ptk_status print_trial(const context *c, const mlpf_trial *trial, const mlpf_fig
     json_object_set_new(line, "peak_rss_mb", json_integer(peak_rss_mb()));
     json_object_set_new(line, "base_rss_mb", json_integer(figures->base_rss_mb));
     json_object_set_new(line, "batch", json_integer(task->recipe.batch_size));
-    json_object_set_new(line, "padded_length", json_integer(task->source.elements));
-    json_object_set_new(line, "real_elements", json_integer(figures->elements));
     json_object_set_new(line, "events_per_s", rounded(count_events_per_second(trial, figures)));
-    json_object_set_new(line, "elements_per_s",
-                        json_integer(llround(1e3 * (double)figures->elements / figures->median_ms)));
+    json_object_update_new(line, task->describe(task, figures->elements, figures->median_ms));
     json_object_set_new(line, "ranks", json_integer(trial->ranks));
     const bool is_whole = json_object_update(line, more) == 0;
     if (is_whole)

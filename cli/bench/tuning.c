@@ -1,4 +1,4 @@
-#include "cli/bench/mlpf_tuning.h"
+#include "cli/bench/tuning.h"
 
 #include "cli/bench/figures.h"
 #include "cli/job.h"
@@ -18,11 +18,11 @@ typedef struct bucket_timing {
 
 typedef struct tuning {
     context *c;
-    mlpf_trial trial;
+    model_trial trial;
     int64_t gradient_bytes;
 } tuning;
 
-static ptk_status print_row(const tuning *t, const mlpf_figures *figures, int64_t bytes, bool is_present)
+static ptk_status print_row(const tuning *t, const trial_figures *figures, int64_t bytes, bool is_present)
 {
     if (t->c->json)
         return print_trial(t->c, &t->trial, figures,
@@ -37,7 +37,7 @@ static ptk_status print_row(const tuning *t, const mlpf_figures *figures, int64_
 /* 0 is the usual size. */
 static ptk_status try_size(tuning *t, int64_t bytes, bool is_present, bucket_timing *timing)
 {
-    mlpf_figures figures;
+    trial_figures figures;
     t->trial.task.recipe.sharing.bucket_bytes = bytes;
     PTK_TRY(run_trial(t->c, &t->trial, &figures));
     t->gradient_bytes = figures.gradient_bytes;
@@ -61,7 +61,7 @@ static ptk_status suggest(const context *c, bucket_timing before, bucket_timing 
     return PTK_OK;
 }
 
-ptk_status tune_buckets(context *c, const mlpf_trial *trial)
+ptk_status tune_buckets(context *c, const model_trial *trial)
 {
     tuning t = {c, *trial, 0};
     const int64_t present = trial->task.recipe.sharing.bucket_bytes;

@@ -1,4 +1,4 @@
-#include "mlpf/data/parquet_order.h"
+#include "io/window_order.h"
 
 #include "base/arithmetic.h"
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-/* Shuffles events that can only be decoded a part at a time: first the parts, then the events in each window of a few
+/* Shuffles samples that can only be decoded a part at a time: first the parts, then the samples in each window of a few
  * consecutive ones. A reader that holds a window decodes each part once in an epoch. */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 typedef struct ptk_window_order {
-    const int64_t *starts; /* the first event of each part, and then their number */
+    const int64_t *starts; /* the first sample of each part, and then their number */
     int64_t parts, window;
     bool has_key;
     uint64_t key;             /* of the epoch that was last asked about */
