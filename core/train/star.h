@@ -17,8 +17,10 @@ typedef struct ptk_parcel {
     ptk_rate rate; /* from the master: for the next batches */
     bool is_last;  /* the master has no more work */
 
-    float values[]; /* laid out like the parameters */
+    _Alignas(double) float values[]; /* laid out like the parameters */
 } ptk_parcel;
+
+_Static_assert(offsetof(ptk_parcel, values) == sizeof(ptk_parcel), "assigning a parcel leaves its values alone");
 
 typedef struct ptk_star {
     const ptk_trainable *model;

@@ -34,8 +34,8 @@ static void a_model_learns_the_toy_jets_and_is_judged(void **state)
     assert_succeeds("evaluate --model run --predictions scores.safetensors --labels <b> =1 " HELD_OUT " --out both");
     char *page = test_read_file("both/report.html", NULL), *table = test_read_file("both/report.csv", NULL);
     char *scores = test_read_file("scores.csv", NULL);
-    for (const char *const *part =
-             (const char *const[]){"TOY DATA", "Tagging top jets", "&lt;b&gt;, AUC 0.", "Accuracy in validation", NULL};
+    for (const char *const *part = (const char *const[]){"TOY DATA", "Tagging top jets", "&#60;b&#62;, AUC 0.",
+                                                         "Accuracy in validation", NULL};
          *part; part++)
         assert_contains(page, *part);
     assert_true(!strstr(page, "<b>") && !strstr(page, "nan") && !strstr(page, "Jet response"));
@@ -65,7 +65,7 @@ static void a_run_resumes_to_the_same_bits_and_starts_others(void **state)
     assert_succeeds(TINY " --set sum_o=false --steps 9 --out run --stop-at 4");
     assert_outcome(RUN("train jedinet --data toy --out run --resume --threads 2"), 0, "resuming after step 4");
     assert_same_run("run", "unbroken");
-    assert_succeeds("train jedinet --data toy --init run --lr 0 --steps 1 --validate-every 0 --out next");
+    assert_succeeds("train jedinet --data toy --init run --lr 0 --steps 9 --batch 2 --validate-every 0 --out next");
     assert_near(test_weight_difference("next", "run"), 0, 0);
     json_t *found = RUN_FOR_JSON("inspect next");
     assert_int_equal(test_number(json_object_get(found, "config"), "N"), 10);

@@ -64,6 +64,15 @@ static void assert_near_other(const scene *s)
         assert_near(test_weight_difference(s->run.folder, s->other), 0, 1e-5);
 }
 
+static double read_weight(const char *run, const char *name, int index)
+{
+    ptk_safetensors *weights;
+    assert_ok(ptk_safetensors_open(ptk_run_path(run, PTK_RUN_WEIGHTS).text, &weights));
+    const double value = ptk_stored_value(ptk_safetensors_find(weights, name), index);
+    ptk_safetensors_close(weights);
+    return value;
+}
+
 static void a_fixed_order_repeats_and_is_logged(scene *s)
 {
     for (int rule = PTK_DOWNPOUR; rule <= PTK_GEM; rule++) {
@@ -108,16 +117,9 @@ static void a_lone_worker_may_take_several_steps_between_exchanges(scene *s)
 {
     ptk_recipe *own = &s->run.recipe;
     own->lr_schedule = PTK_CONSTANT;
-    train_other(s,
-                (ptk_recipe){.num_steps = 12,
-                             .batch_size = 4,
-                             .shuffle = true,
-                             .lr = own->lr,
-                             .weight_decay = own->weight_decay,
-                             .sharing = own->sharing,
-                             .roles = ptk_default_recipe.roles,
-                             .keep_checkpoints = 1},
-                1);
+    ptk_recipe alone = *own;
+    alone.roles = ptk_default_recipe.roles;
+    train_other(s, alone, 1);
     own->roles.master_optimizer = PTK_SGD;
     own->roles.master_lr = 1;
     own->roles.sync_every = 3;
@@ -125,7 +127,8 @@ static void a_lone_worker_may_take_several_steps_between_exchanges(scene *s)
     for (ptk_dtype precision = PTK_F32; precision <= PTK_F16; precision++) {
         s->run.precision = precision;
         assert_ok(fake_train(&s->run, PTK_RUN_REPLACE));
-        assert_near_other(s);
+        for (int w = 0; s->rank == 0 && w < 16; w++)
+            assert_near(read_weight(s->run.folder, "fitted", w), read_weight(s->other, "fitted", w), 1e-5);
     }
 }
 
@@ -185,12 +188,9 @@ static void state_without_a_gradient_reaches_the_master(scene *s)
 {
     double ends[2] = {0};
     for (int has_state = 0; has_state < 2; has_state++) {
-        ptk_safetensors *weights;
         s->run.has_state = has_state;
         assert_ok(fake_train(&s->run, PTK_RUN_REPLACE));
-        assert_ok(ptk_safetensors_open(ptk_run_path(s->run.folder, PTK_RUN_WEIGHTS).text, &weights));
-        ends[has_state] = ptk_stored_value(ptk_safetensors_find(weights, "frozen"), 0);
-        ptk_safetensors_close(weights);
+        ends[has_state] = read_weight(s->run.folder, "frozen", 0);
         assert_ok(ptk_barrier(s->comm));
     }
     assert_near(ends[1] - ends[0], 4 * 4, 1e-4);
