@@ -22,10 +22,10 @@ FIND_OVERHANG = """[...document.querySelectorAll('figure text')].filter(text => 
 }).map(text => text.textContent)"""
 
 
-def write_report(program, folder):
-    data, model = ["--data", "toy:clic", "--device", "cpu"], folder / "run"
+def write_report(program, folder, workload, dataset):
+    data, model = ["--data", dataset, "--device", "cpu"], folder / "run"
     for command in (
-        ["train", "mlpf", *data, "--preset", "tiny", "--steps", 60, "--out", model],
+        ["train", workload, *data, "--preset", "tiny", "--steps", 60, "--out", model],
         ["evaluate", "--model", model, model, "--labels", *LABELS, *data, "--events", 100, "--out", folder],
     ):
         done = subprocess.run([program, *map(str, command)], capture_output=True, text=True, check=False)
@@ -76,7 +76,9 @@ def main():
         program = Path(sys.argv[1]) / "bin/partikern"
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         offline = browser.new_context(offline=True)
-        check(offline.new_page(), write_report(program, Path(folder)), 31, "TOY DATA")
+        for workload, dataset, figures in ("mlpf", "toy:clic", 31), ("jedinet", "toy", 12):
+            report = write_report(program, Path(folder) / workload, workload, dataset)
+            check(offline.new_page(), report, figures, "TOY DATA")
         check(offline.new_page(), write_comparison(program, Path(folder)), 7, "")
         browser.close()
 

@@ -34,6 +34,7 @@ class Partikern(CMakePackage):
     # Spack keeps the name `target` for the processor. Arm and POWER need no value of their own.
     variant("preset", default="cpu", values=TARGETS, multi=False, description="The accelerator to build for")
     variant("mpi", default=True, description="Carry collectives over the site's MPI")
+    variant("hdf5", default=True, description="Read jets from HDF5 files")
     for library in OPTIONAL_LIBRARIES:
         variant(library, default=True, description=f"Use {library}")
         depends_on(library, when=f"+{library}")
@@ -43,6 +44,7 @@ class Partikern(CMakePackage):
     depends_on("zstd")
     depends_on("jansson")
     depends_on("zlib-api")
+    depends_on("hdf5@1.10:", when="+hdf5")
     depends_on("mpi", when="+mpi")
 
     depends_on("cuda@12:12.9", when="preset=cuda-volta", type="build")
