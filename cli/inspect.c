@@ -248,6 +248,8 @@ ptk_status run_inspect(context *c)
     PTK_TRY(start_command(c, options, "toy:clic --split test"));
     if (!c->device)
         return PTK_OK;
+    if (ptk_is_jet_scores_path(path) && !ptk_is_jedinet_path(path))
+        return ptk_fail(PTK_ERR_ARGUMENT, "%s holds the scores of jets. `evaluate --predictions` reads it", path);
     if (ptk_is_jedinet_path(path))
         return inspect_jedinet(c, path);
     if (ptk_is_jets_location(path))

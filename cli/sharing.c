@@ -39,6 +39,9 @@ void tell_roles(const ptk_roles *roles, int ranks)
     tell("rule: %s%s; workers: %" PRId64 ", %s; ranks in a worker: %" PRId64 "; batches in an exchange: %" PRId64,
          roles->synchronous ? "synchronous " : "", ptk_rule_names[roles->rule], (ranks - 1) / roles->worker_ranks,
          roles->fixed_order ? "served in turn" : "served as they come", roles->worker_ranks, roles->sync_every);
+    if (roles->rule != PTK_EASGD)
+        tell("the master: %s at %g", roles->rule == PTK_GEM ? "gem" : ptk_optimiser_names[roles->master_optimizer],
+             ptk_master_rate(roles));
 }
 
 void tell_sharing(const ptk_sharing *sharing, int ranks)

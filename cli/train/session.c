@@ -105,9 +105,8 @@ static void introduce_ranks(const context *c, const ptk_trainable *model, const 
         tell("the run keeps its batch of %" PRId64 " %s, whatever --batch-per-rank now comes to", recipe->batch_size,
              unit);
     if (smallest < ranks)
-        tell("warning: a batch of %" PRId64 " leaves %" PRId64
-             " of the %d ranks without %s. Raise --batch, or give --batch-per-rank",
-             smallest, ranks - smallest, ranks, unit);
+        tell("warning: a batch of %" PRId64 " leaves %" PRId64 " of the %d ranks without %s. Raise --batch%s", smallest,
+             ranks - smallest, ranks, unit, ptk_has_master(recipe) ? "" : ", or give --batch-per-rank");
 }
 
 static void conclude(context *c, const ptk_training_job *job, const ptk_training_result *result)

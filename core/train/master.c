@@ -5,18 +5,10 @@
 #include "base/memory.h"
 #include "train/rules.h"
 
-#include <partikern/tools.h>
-
 #include <math.h>
 #include <string.h>
 
-static const double USUAL_RATES[] = {[PTK_DOWNPOUR] = 1e-3, [PTK_GEM] = 1e-2};
 enum { QUORUM_PERCENT = 95 };
-
-static double find_master_rate(const ptk_roles *roles)
-{
-    return roles->master_lr > 0 ? roles->master_lr : USUAL_RATES[roles->rule];
-}
 
 static size_t count_bytes(int64_t floats)
 {
@@ -30,12 +22,9 @@ ptk_status ptk_master_create(ptk_master *master, const ptk_star *star)
     *master = (ptk_master){.star = star, .recipe = *star->recipe};
     master->recipe.weight_decay = 0; /* it is part of the workers' progress */
     master->recipe.optimizer = roles->rule == PTK_DOWNPOUR ? roles->master_optimizer : PTK_SGD;
-    master->recipe.lr = roles->rule == PTK_DOWNPOUR ? find_master_rate(roles) : star->recipe->lr;
+    master->recipe.lr = roles->rule == PTK_DOWNPOUR ? ptk_master_rate(roles) : star->recipe->lr;
     parameters->has_plain_gradients = true;
 
-    char timeout[PTK_VALUE_SIZE];
-    PTK_TRY(ptk_comm_get(star->world->comm, "timeout", timeout));
-    master->deadline = strtod(timeout, NULL);
     PTK_TRY(PTK_ALLOCATE(master->workers, star->workers));
     PTK_TRY(PTK_ALLOCATE(master->centre, parameters->total_floats));
     PTK_TRY(PTK_ALLOCATE(master->sum, roles->rule == PTK_DOWNPOUR ? parameters->trainable_floats : 0));
@@ -85,8 +74,9 @@ static ptk_status tell_everyone(ptk_master *master)
     return PTK_OK;
 }
 
-ptk_status ptk_master_start(ptk_master *master, int64_t step, ptk_rate next)
+ptk_status ptk_master_start(ptk_master *master, const ptk_calibration *calibration, int64_t step, ptk_rate next)
 {
+    master->calibration = calibration;
     PTK_TRY(fetch_centre(master));
     pack_centre(master, step, next, 0);
     return tell_everyone(master);
@@ -111,8 +101,8 @@ static ptk_status await_parcel(ptk_master *master)
     const bool is_fixed = star->recipe->roles.fixed_order;
     const int awaited = is_fixed ? master->turn : find_longest_silent(master);
     const double silence = ptk_seconds() - master->workers[awaited].answered_at;
-    int rank = is_fixed || silence > master->deadline / 2 ? ptk_first_rank_of_worker(star, awaited) : PTK_ANY_RANK;
-    PTK_TRY(ptk_star_receive(star, &rank, fmax(master->deadline - silence, master->deadline / 10)));
+    int rank = is_fixed || silence > star->deadline / 2 ? ptk_first_rank_of_worker(star, awaited) : PTK_ANY_RANK;
+    PTK_TRY(ptk_star_receive(star, &rank, fmax(star->deadline - silence, star->deadline / 10)));
     master->turn = (master->turn + 1) % star->workers;
     master->worker = ptk_worker_of_rank(star, rank);
     master->workers[master->worker].is_waiting = true;
@@ -145,6 +135,16 @@ static int count_quorum(const ptk_star *star)
     return roles->fixed_order ? star->workers : (int)ptk_ceil_div((int64_t)QUORUM_PERCENT * star->workers, 100);
 }
 
+/* A worker may still have weighed its terms as they were before their calibration. */
+static void reweigh_loss(const ptk_master *master)
+{
+    ptk_parcel *parcel = master->star->parcel;
+    const float *used = parcel->values + master->calibration->on_device.offset / sizeof(float);
+    for (int term = 0; term < master->calibration->count; term++)
+        if (used[term] != 0)
+            parcel->loss.terms[term] *= (double)master->calibration->weights[term] / used[term];
+}
+
 /* Leaves the last one's parcel in place, and for Downpour the sum of all. */
 static ptk_status take_results(ptk_master *master, int64_t step, ptk_rate rate)
 {
@@ -163,6 +163,7 @@ static ptk_status take_results(ptk_master *master, int64_t step, ptk_rate rate)
         }
         for (int64_t i = 0; i < summed; i++)
             master->sum[i] = taken ? master->sum[i] + parcel->values[i] : parcel->values[i];
+        reweigh_loss(master);
         ptk_loss_add_share(&master->loss, &parcel->loss, quorum);
         taken++;
     }
@@ -184,9 +185,8 @@ static ptk_status move_centre(const ptk_master *master, ptk_optimiser *optimiser
     if (roles->rule == PTK_EASGD)
         ptk_pull_together(master->centre, star->parcel->values, count, (float)(roles->easgd_beta / star->workers));
     else
-        ptk_match_energy(
-            master->centre, star->parcel->values, master->memories + 2 * count * master->worker, count,
-            (ptk_gem){(float)find_master_rate(roles), (float)roles->gem_momentum, (float)roles->gem_kappa});
+        ptk_match_energy(master->centre, star->parcel->values, master->memories + 2 * count * master->worker, count,
+                         (ptk_gem){(float)ptk_master_rate(roles), (float)roles->gem_momentum, (float)roles->gem_kappa});
     return ptk_parameters_upload(parameters, star->model->queue, master->centre);
 }
 

@@ -7,7 +7,7 @@
 typedef struct ptk_master {
     const ptk_star *star;
     ptk_recipe recipe; /* the run's, with the master's own optimiser */
-    double deadline;
+    const ptk_calibration *calibration;
     bool has_started;
 
     struct ptk_worker_state {
@@ -29,7 +29,7 @@ ptk_status ptk_master_create(ptk_master *master, const ptk_star *star);
 void ptk_master_release(ptk_master *master);
 
 /* Hands all workers the model's weights, as those after `step`. `next` is the schedule's rate for the step after. */
-ptk_status ptk_master_start(ptk_master *master, int64_t step, ptk_rate next);
+ptk_status ptk_master_start(ptk_master *master, const ptk_calibration *calibration, int64_t step, ptk_rate next);
 /* Changes the model's weights by one worker's result, or by a synchronous round's. A worker's failure is its own. */
 ptk_status ptk_master_step(ptk_master *master, ptk_stepper *stepper, int64_t step, ptk_rate rate);
 /* Follows each step: those workers get their new weights. */

@@ -71,6 +71,11 @@ const ptk_setting ptk_recipe_settings[] = {
     {0},
 };
 
+double ptk_master_rate(const ptk_roles *roles)
+{
+    return roles->master_lr > 0 ? roles->master_lr : roles->rule == PTK_GEM ? 1e-2 : 1e-3;
+}
+
 static ptk_status check_roles(const ptk_roles *roles)
 {
     enum { DOWNPOUR = 1 << PTK_DOWNPOUR, EASGD = 1 << PTK_EASGD, GEM = 1 << PTK_GEM };

@@ -51,6 +51,8 @@ static inline bool ptk_has_master(const ptk_recipe *recipe)
     return recipe->roles.rule != PTK_ALLREDUCE_RULE;
 }
 
+/* For Downpour and GEM. */
+double ptk_master_rate(const ptk_roles *roles);
 /* Fails on settings that exclude each other. */
 ptk_status ptk_recipe_check(const ptk_recipe *recipe);
 

@@ -27,6 +27,7 @@ typedef struct ptk_star {
     const ptk_recipe *recipe;
     ptk_crew *world, team; /* the master's team is itself */
     int workers;
+    double deadline; /* the job's, in seconds */
     ptk_parcel *parcel;
     size_t parcel_bytes;
 } ptk_star;

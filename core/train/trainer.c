@@ -339,8 +339,9 @@ static ptk_status set_up(trainer *t)
     PTK_TRY(ptk_calibration_start(&t->calibration, t->model->calibration, t->model->term_weights, t->model->parameters,
                                   t->model->queue));
     ptk_calibration_resume(&t->calibration, &t->progress.calibration, t->progress.step);
-    PTK_TRY(t->master ? ptk_master_start(t->master, t->progress.step, find_rate(t, t->progress.step + 1))
-                      : ptk_feeder_start(t->model, t->recipe, t->crew, t->timeline, t->progress.step, &t->feeder));
+    PTK_TRY(t->master
+                ? ptk_master_start(t->master, &t->calibration, t->progress.step, find_rate(t, t->progress.step + 1))
+                : ptk_feeder_start(t->model, t->recipe, t->crew, t->timeline, t->progress.step, &t->feeder));
     PTK_TRY(heed_stop(t));
     ptk_pace_start(&t->pace, t->crew, t->timeline);
     return PTK_OK;

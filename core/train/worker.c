@@ -1,10 +1,15 @@
 #include "train/worker.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "train/stepper.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+static const double LONGEST_GRACE_SECONDS = 10;
 
 typedef struct worker {
     ptk_star *star;
@@ -87,6 +92,9 @@ static ptk_status report(ptk_star *star, ptk_status status)
     star->parcel->status = status;
     if (status != PTK_OK && star->team.size == 1) /* a team has named its rank */
         ptk_prefix_message("rank %d", star->world->rank);
+    if (status == PTK_ERR_NUMERIC)
+        ptk_set_message("%s of its worker, which last had the weights of step %" PRId64, ptk_error_message(),
+                        star->parcel->step);
     if (status != PTK_OK)
         snprintf((char *)star->parcel->values, PTK_MESSAGE_SIZE, "%s", ptk_error_message());
     if (star->team.rank == 0) {
@@ -121,6 +129,14 @@ static ptk_status work(worker *w, const atomic_int *stop)
     return PTK_OK;
 }
 
+/* A launcher ends all ranks as soon as one exits. Once the job is lost, only its message says who was at fault. */
+static void let_master_save(const ptk_star *star)
+{
+    const struct timespec grace = ptk_timespec(fmin(LONGEST_GRACE_SECONDS, star->deadline / 3));
+    if (!strstr(ptk_error_message(), "from rank 0 "))
+        nanosleep(&grace, NULL);
+}
+
 ptk_status ptk_work_for_master(ptk_star *star, const atomic_int *stop)
 {
     worker w = {.star = star};
@@ -128,5 +144,7 @@ ptk_status ptk_work_for_master(ptk_star *star, const atomic_int *stop)
     ptk_feeder_stop(w.feeder);
     ptk_stepper_release(&w.stepper);
     free(w.received);
+    if (status != PTK_OK)
+        let_master_save(star);
     return status;
 }

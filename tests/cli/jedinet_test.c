@@ -99,6 +99,14 @@ static void mlpf_has_workers_too(void **state)
     (void)state;
     assert_outcome(RUN_ON(3, TRAIN " --steps 6 --rule easgd --fixed-order --out run"), 0, "workers: 2, served in turn");
     assert_int_equal(test_logged("run", 6, "worker"), 1);
+    /* At a rate of 0 the terms are those of one rank, also from workers that have not yet heard of their calibration.
+     */
+#define CALIBRATED \
+    TRAIN " --set dialect=calib --set task_loss_weights={\"calibration_steps\":2} --optimizer sgd --lr 0 --steps 5"
+    assert_succeeds(CALIBRATED " --out alone");
+    assert_outcome(RUN_ON(3, CALIBRATED " --rule gem --fixed-order --out led"), 0, "calibrated weights");
+    for (int step = 1; step <= 5; step++)
+        assert_near(test_logged("led", step, "loss") / test_logged("alone", step, "loss"), 1, 1e-6);
 }
 
 static void the_benchmark_has_the_peers_keys(void **state)

@@ -180,7 +180,8 @@ static void a_workers_bad_input_ends_all_with_a_checkpoint(scene *s)
 static void a_workers_divergence_ends_all(scene *s)
 {
     s->run.nan_loss_at = s->rank == 2 ? 2 : 0;
-    assert_fails(fake_train(&s->run, PTK_RUN_NEW), PTK_ERR_NUMERIC, "rank 2: the loss is not finite");
+    assert_fails(fake_train(&s->run, PTK_RUN_NEW), PTK_ERR_NUMERIC,
+                 "rank 2: the loss is not finite at step 2 of its worker, which last had the weights of step 2");
 }
 
 /* Each pass adds its 4 samples to the state, and a worker goes on from what the master last had. */

@@ -110,6 +110,9 @@ static ptk_status list_edges(case_run *run)
 
 static ptk_status compute(case_run *run, const ptk_safetensors *reference, ptk_device *device)
 {
+    if (!ptk_safetensors_find(reference, "w.fr1.weight"))
+        return ptk_fail(PTK_ERR_INPUT, "%s has no tensor w.fr1.weight. A case holds its own weights, as w.<name>",
+                        ptk_safetensors_path(reference));
     PTK_TRY(ptk_jedinet_load(reference, "w.", device, &run->model));
     PTK_TRY(read_jets(run, reference));
     ptk_jedinet *model = run->model;

@@ -10,7 +10,9 @@ enum { SQUARE_EDGES = PTK_EDGE_SIDE * PTK_EDGE_SIDE, EDGE_QUADS = SQUARE_EDGES /
 enum { EDGE_TILE = 4 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
-#define FOR_OWN_TASKS(task, count) for (int task = ptk_thread(); (task) < (count); (task) += PTK_GROUP_SIZE)
+#define FOR_OWN_TASKS(task, count) \
+    PTK_ROLLED                     \
+    for (int task = ptk_thread(); (task) < (count); (task) += PTK_GROUP_SIZE)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Rows count from the start of the buffers. Those from `end` on repeat the last, and their edges count 0. */
@@ -28,6 +30,22 @@ PTK_FUNCTION edge_rows rows_after(edge_rows before, int count)
 {
     const edge_rows rows = {before.values + before.count * PTK_EDGE_STRIDE, count};
     return rows;
+}
+
+/* The two layers that have a matrix share their code, which keeps a kernel's scalars within AMD's registers. */
+enum { MATRICES = 2 };
+
+typedef struct edge_layer {
+    edge_rows x, y;
+    int place; /* of its weights */
+} edge_layer;
+
+PTK_FUNCTION edge_layer find_edge_layer(ptk_edge_layers layers, edge_rows first, int number)
+{
+    const ptk_edge_places at = ptk_place_edge_layers(layers);
+    const edge_rows x = {first.values + number * first.count * PTK_EDGE_STRIDE, number ? layers.second : first.count};
+    const edge_layer found = {x, rows_after(x, number ? layers.third : layers.second), number ? at.third : at.second};
+    return found;
 }
 
 PTK_FUNCTION PTK_LOCAL ptk_quad *edge_quad(edge_rows rows, int row, int quad)
@@ -93,10 +111,11 @@ PTK_FUNCTION void compute_square(PTK_IN(float, halves), PTK_IN(float, weights), 
         }
     }
     ptk_barrier();
-    const ptk_edge_places at = ptk_place_edge_layers(layers);
-    const edge_rows second = rows_after(first, layers.second);
-    multiply_edges(weights + at.second, first, second, layers.activation, 0);
-    multiply_edges(weights + at.third, second, rows_after(second, layers.third), layers.activation, 0);
+    PTK_ROLLED
+    for (int number = 0; number < MATRICES; number++) {
+        const edge_layer own = find_edge_layer(layers, first, number);
+        multiply_edges(weights + own.place, own.x, own.y, layers.activation, 0);
+    }
 }
 
 PTK_FUNCTION float count_square_edge(PTK_IN(float, counts), edge_square s, int edge)
@@ -112,7 +131,7 @@ PTK_GROUP_KERNEL(edges_forward, PTK_IN(int32_t, offsets), PTK_IN(float, halves),
     const ptk_slot slot = ptk_find_slot(offsets, a.rows, ptk_group(), PTK_EDGE_SIDE);
     const int begin = (int)slot.span.begin;
     const edge_rows first = {(PTK_LOCAL float *)shared, a.layers.first};
-    const edge_rows third = rows_after(rows_after(first, a.layers.second), a.layers.third);
+    const edge_rows third = find_edge_layer(a.layers, first, MATRICES - 1).y;
     edge_square s = {begin + slot.first, begin, begin + slot.length};
     for (; s.receiver < s.end && s.sender < s.end; s.sender += PTK_EDGE_SIDE) {
         compute_square(halves, weights, a.layers, s, first);
@@ -127,19 +146,19 @@ PTK_GROUP_KERNEL(edges_forward, PTK_IN(int32_t, offsets), PTK_IN(float, halves),
     }
 }
 
-/* Each sum in global memory always falls to the same thread, so none needs a fence. */
-PTK_FUNCTION void add_bias_gradients(edge_rows dz, PTK_OUT(float, dbias), int adds)
+PTK_FUNCTION void add_bias_gradients(edge_rows dz, PTK_OUT(float, dbias))
 {
     FOR_OWN_TASKS (o, dz.count) {
         ptk_quad sum = ptk_zero_quad();
+        PTK_ROLLED
         for (int quad = 0; quad < EDGE_QUADS; quad++)
             sum = ptk_add_quads(sum, *edge_quad(dz, o, quad));
-        ptk_put(dbias, PTK_F32, o, (sum.at[0] + sum.at[1]) + (sum.at[2] + sum.at[3]), adds);
+        dbias[o] += (sum.at[0] + sum.at[1]) + (sum.at[2] + sum.at[3]);
     }
 }
 
 /* A tile's inputs lie `across` apart, so that neighbouring threads read different banks and write one line. */
-PTK_FUNCTION void add_weight_gradients(edge_rows x, edge_rows dz, PTK_OUT(float, dweights), int adds)
+PTK_FUNCTION void add_weight_gradients(edge_rows x, edge_rows dz, PTK_OUT(float, dweights))
 {
     const int across = (x.count + EDGE_TILE - 1) / EDGE_TILE;
     FOR_OWN_TASKS (task, (dz.count + EDGE_TILE - 1) / EDGE_TILE * across) {
@@ -160,15 +179,15 @@ PTK_FUNCTION void add_weight_gradients(edge_rows x, edge_rows dz, PTK_OUT(float,
         PTK_FOR (o, EDGE_TILE)
             PTK_FOR (k, EDGE_TILE)
                 if (output + o < dz.count && input + k * across < x.count)
-                    ptk_put(dweights, PTK_F32, (output + o) * x.count + input + k * across, sums[o][k], adds);
+                    dweights[(output + o) * x.count + input + k * across] += sums[o][k];
     }
 }
 
 PTK_FUNCTION void undo_square_layer(PTK_IN(float, weights), PTK_OUT(float, dweights), edge_rows x, edge_rows dz,
-                                    int32_t activation, int adds)
+                                    int32_t activation)
 {
-    add_weight_gradients(x, dz, dweights, adds);
-    add_bias_gradients(dz, dweights + dz.count * x.count, adds);
+    add_weight_gradients(x, dz, dweights);
+    add_bias_gradients(dz, dweights + dz.count * x.count);
     ptk_barrier();
     multiply_edges(weights, dz, x, activation, 1);
 }
@@ -186,8 +205,7 @@ PTK_FUNCTION void start_undoing_square(PTK_IN(float, counts), PTK_IN(float, dy),
     ptk_barrier();
 }
 
-PTK_FUNCTION void add_node_gradients(edge_rows first, edge_square s, int begin, int part, PTK_OUT(float, sums),
-                                     ptk_edges_args a)
+PTK_FUNCTION void add_node_gradients(edge_rows first, edge_square s, int part, PTK_OUT(float, sums), ptk_edges_args a)
 {
     FOR_OWN_TASKS (task, first.count * PTK_EDGE_SIDE) {
         const int k = task % first.count, place = task / first.count;
@@ -197,10 +215,9 @@ PTK_FUNCTION void add_node_gradients(edge_rows first, edge_square s, int begin, 
             dv += first.values[k * PTK_EDGE_STRIDE + other * PTK_EDGE_SIDE + place];
         }
         if (s.receiver + place < s.end)
-            ptk_put(sums, PTK_F32, ptk_receiver_sums(a, s.receiver + place) + k, du, s.sender > begin);
+            sums[ptk_receiver_sums(a, s.receiver + place) + k] += du;
         if (s.sender + place < s.end)
-            ptk_put(sums, PTK_F32, ptk_sender_sums(a, s.sender + place, part) + k, dv,
-                    s.receiver > begin + part * PTK_EDGE_SIDE);
+            sums[ptk_sender_sums(a, s.sender + place, part) + k] += dv;
     }
     ptk_barrier();
 }
@@ -211,26 +228,29 @@ PTK_GROUP_KERNEL(edges_backward, PTK_IN(int32_t, offsets), PTK_IN(float, halves)
 {
     const int part = ptk_group() % PTK_EDGE_PARTS;
     const ptk_span span = ptk_segment_span(offsets, a.rows, ptk_group() / PTK_EDGE_PARTS);
-    const int begin = (int)span.begin, end = (int)span.end, own = begin + part * PTK_EDGE_SIDE;
-    const ptk_edge_places at = ptk_place_edge_layers(a.layers);
+    const int begin = (int)span.begin, end = (int)span.end;
     const edge_rows first = {(PTK_LOCAL float *)shared, a.layers.first};
-    const edge_rows second = rows_after(first, a.layers.second), third = rows_after(second, a.layers.third);
+    const edge_rows third = find_edge_layer(a.layers, first, MATRICES - 1).y;
     PTK_OUT(float, dweights) = sums + ptk_weight_sums(a, ptk_group() / PTK_EDGE_PARTS, part);
-    if (own >= end && begin < end) {
-        FOR_OWN_TASKS (w, at.end)
-            dweights[w] = 0.0f;
-        FOR_OWN_TASKS (task, (end - begin) * first.count)
-            sums[ptk_sender_sums(a, begin + task / first.count, part) + task % first.count] = 0.0f;
+    FOR_OWN_TASKS (w, ptk_place_edge_layers(a.layers).end)
+        dweights[w] = 0.0f;
+    FOR_OWN_TASKS (task, (end - begin) * first.count) {
+        const int row = task / first.count, k = task % first.count;
+        sums[ptk_sender_sums(a, begin + row, part) + k] = 0.0f;
+        if (row / PTK_EDGE_SIDE % PTK_EDGE_PARTS == part)
+            sums[ptk_receiver_sums(a, begin + row) + k] = 0.0f;
     }
-    edge_square s = {own, begin, end};
+    edge_square s = {begin + part * PTK_EDGE_SIDE, begin, end};
     while (s.receiver < end) {
-        const int adds = s.receiver > own || s.sender > begin;
         compute_square(halves, weights, a.layers, s, first);
         start_undoing_square(counts, dy, s, third, a.layers.activation);
-        undo_square_layer(weights + at.third, dweights + at.third, second, third, a.layers.activation, adds);
-        undo_square_layer(weights + at.second, dweights + at.second, first, second, a.layers.activation, adds);
-        add_bias_gradients(first, dweights, adds);
-        add_node_gradients(first, s, begin, part, sums, a);
+        PTK_ROLLED
+        for (int number = MATRICES - 1; number >= 0; number--) {
+            const edge_layer layer = find_edge_layer(a.layers, first, number);
+            undo_square_layer(weights + layer.place, dweights + layer.place, layer.x, layer.y, a.layers.activation);
+        }
+        add_bias_gradients(first, dweights);
+        add_node_gradients(first, s, part, sums, a);
         s.sender = s.sender + PTK_EDGE_SIDE < end ? s.sender + PTK_EDGE_SIDE : begin;
         s.receiver += s.sender == begin ? PTK_EDGE_PARTS * PTK_EDGE_SIDE : 0;
     }

@@ -38,7 +38,9 @@ ptk_status ptk_prediction_files_open(const char *path, ptk_detector detector, pt
                         "%s holds no .parquet file. Upstream has a folder for each sample: name that one", path);
     const char *first = files->list.paths[0];
     if (ptk_path_ends_with(first, ".csv") || ptk_path_ends_with(first, ".safetensors"))
-        return ptk_fail(PTK_ERR_INPUT, "%s has no true particles to compare with. Let `infer` write a .parquet file",
+        return ptk_fail(PTK_ERR_INPUT,
+                        "%s has no true particles to compare with. Let `infer` write a .parquet file, or for jets a "
+                        ".safetensors file",
                         first);
     ptk_parquet_file *file;
     PTK_TRY(ptk_parquet_open(first, &file));
