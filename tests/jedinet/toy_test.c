@@ -13,15 +13,15 @@ static double check_features(ptk_labelled_jet jet)
     for (int64_t slot = 0; slot < jet.count; slot++) {
         const float *p = jet.particles + slot * PTK_JET_FEATURES;
         assert_true(slot == 0 || p[PT] <= p[PT - PTK_JET_FEATURES]);
-        assert_near(hypot(p[PX], p[PY]) / p[PT], 1, 1e-5);
+        assert_near(hypotf(p[PX], p[PY]) / p[PT], 1, 1e-5);
         assert_near(p[PZ] / p[E], p[COS], 1e-5);
         assert_near(p[E] / sums[E], p[E_SHARE], 1e-5);
         assert_near(p[PT] / pt, p[PT_SHARE], 1e-5);
         assert_near(p[ETA] - asinh(sums[PZ] / pt), p[ETA_REL], 1e-5);
         assert_near(remainder(p[PHI] - atan2(sums[PY], sums[PX]) - p[PHI_REL], 2 * PTK_PI), 0, 1e-5);
-        assert_near(hypot(p[ETA_REL], p[PHI_REL]), p[DISTANCE], 1e-5);
-        assert_near(hypot(p[ETA_ROT], p[PHI_ROT]), p[DISTANCE], 1e-5);
-        assert_near(tanh(p[ETA_ROT]), p[COS_ROT], 1e-5);
+        assert_near(hypotf(p[ETA_REL], p[PHI_REL]), p[DISTANCE], 1e-5);
+        assert_near(hypotf(p[ETA_ROT], p[PHI_ROT]), p[DISTANCE], 1e-5);
+        assert_near(tanhf(p[ETA_ROT]), p[COS_ROT], 1e-5);
     }
     return sqrt(sums[E] * sums[E] - pt * pt - sums[PZ] * sums[PZ]);
 }

@@ -54,7 +54,8 @@ static unsigned find_split_folders(const char *folder)
 {
     unsigned found = 0;
     for (int s = 0; s < SPLITS; s++)
-        found |= (unsigned)has_hdf5_files(ptk_run_path(folder, SPLIT_NAMES[s]).text) << s;
+        if (has_hdf5_files(ptk_run_path(folder, SPLIT_NAMES[s]).text))
+            found |= 1u << s;
     return found;
 }
 
@@ -188,7 +189,9 @@ static void drop_part(ptk_jet_set *jets, part *own)
     jets->cached_bytes -= own->bytes;
     free(own->jets);
     free(own->particles);
-    *own = (part){own->file, .first = own->first};
+    own->jets = NULL;
+    own->particles = NULL;
+    own->bytes = 0;
 }
 
 void ptk_jet_set_close(ptk_jet_set *jets)

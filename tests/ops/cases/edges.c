@@ -32,7 +32,7 @@ static const recipe RECIPES[] = {
     {"long tasks", REPEATED(4, 70, 0, 1), {4, 3, 2, PTK_ELU}},
     {"the paper's widths", SEGMENTS(19), {50, 25, 14, PTK_SELU}},
     {"the widest", SEGMENTS(3), {256, 128, 64, PTK_ELU}},
-    {"halves that cancel", SEGMENTS(9), {12, 3, 2, PTK_ELU}, .halves = {draw_cancelling, 29}},
+    {"halves that cancel", SEGMENTS(9), {12, 3, 2, PTK_ELU}, .halves = {.draw = draw_cancelling, .parameter = 29}},
     {"halves far apart", SEGMENTS(13, 4), {9, 4, 3, PTK_SELU}, .halves.spread = 100},
 };
 
