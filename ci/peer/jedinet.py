@@ -14,7 +14,7 @@ from race import Turn, command_turn, race, ratio
 
 PEER = SHARED / "peer/jedinet_torch.py"
 MODES = "infer", "train"
-CHUNKS = {"split": (1, 2, 5), "dense": (2, 10)}  # larger ones leave the caches, and are slower
+CHUNKS = {"split": (2, 10, 20, 50), "dense": (10, 25)}
 OURS = "Partikern"
 
 
