@@ -7,7 +7,8 @@ target_link_libraries(ptk_fuzz_targets PUBLIC ptk_calorimeter ptk_comparison ptk
   ptk_test_dataset ptk_test_files)
 
 add_executable(write_fuzz_seeds parquet_seeds.c upstream_seeds.c write_fuzz_seeds.c)
-target_link_libraries(write_fuzz_seeds PRIVATE ptk_fuzz_targets ptk_test_baseline ptk_test_checkpoints ptk_test_parquet)
+target_link_libraries(write_fuzz_seeds PRIVATE ptk_fuzz_targets ptk_test_baseline ptk_test_checkpoints ptk_test_jedinet
+  ptk_test_parquet)
 add_test(NAME fuzz/seeds COMMAND write_fuzz_seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
 
 # Every build compiles the entry points, but only that of ci/fuzz links them.

@@ -3,7 +3,9 @@
 #include "calorimeter/toy.h"
 #include "io/riegeli.h"
 #include "io/safetensors.h"
+#include "jedinet/scores.h"
 #include "parquet_seeds.h"
+#include "random_case.h"
 #include "samples.h"
 #include "targets.h"
 #include "test_dataset.h"
@@ -180,12 +182,23 @@ static void seed_digis(const ptk_calorimeter_kind *kind)
     SAVE_SEED(digis, &seed);
 }
 
-static void seed_jets(const char *path, const char *const *kept_keys)
+static void seed_jets_from(const char *path, const char *const *kept_keys)
 {
     ptk_safetensors *file;
-    assert_ok(ptk_safetensors_open(test_source_path(path), &file));
+    assert_ok(ptk_safetensors_open(path, &file));
     test_buffer seed = strip_checksum(file, kept_keys);
     SAVE_SEED(jets, &seed);
+}
+
+static void seed_jets(void)
+{
+    const char *path = test_scratch_path("jets.safetensors");
+    save_random_case(path, &(ptk_jedinet_config){3, 2, 2, 4, 2, 2, {0, 1, 2}, false}, 3, 0);
+    seed_jets_from(
+        path, (const char *const[]){"N", "P", "H", "De", "Do", "classes", "act_r", "act_o", "act_c", "sum_o", NULL});
+    assert_ok(ptk_jet_scores_save(&(ptk_jet_scores){3, 2, (float[]){1, 2, 3, 1, 0, 0}, .labels = (int32_t[]){1, 0, 1}},
+                                  path));
+    seed_jets_from(path, (const char *const[]){"format_version", "dataset", NULL});
 }
 
 static void targets_accept_their_seeds(void **state)
@@ -198,10 +211,7 @@ static void targets_accept_their_seeds(void **state)
     seed_result();
     seed_digis(&ptk_ecal);
     seed_digis(&ptk_hcal);
-    seed_jets("cases/jedinet.safetensors",
-              (const char *const[]){"N", "P", "H", "De", "Do", "classes", "act_r", "act_o", "act_c", "sum_o", NULL});
-    seed_jets("tests/cli/fixtures/v1/jedinet/scores.safetensors",
-              (const char *const[]){"format_version", "dataset", NULL});
+    seed_jets();
     seed_tfrecord();
     write_pickle_seeds(seed_pickle);
     write_torch_seeds(seed_torch);

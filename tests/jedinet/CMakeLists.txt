@@ -1,6 +1,7 @@
 add_library(ptk_test_jedinet STATIC random_case.c reference.c)
 target_link_libraries(ptk_test_jedinet PUBLIC $<TARGET_NAME_IF_EXISTS:ptk_shared_images> ptk_jedinet ptk_library
   ptk_test_files)
+target_include_directories(ptk_test_jedinet PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 ptk_add_test(roc USES ptk_test_jedinet)
 ptk_add_test(toy USES ptk_test_jedinet)

@@ -96,8 +96,8 @@ static void completion_follows_the_words_as_the_parser_would(void **state)
     (void)state;
     static const char *const CASES[][2] = {
         {"train mlpf --dtype ''", "words fp32 bf16 fp16 "},
-        {"train --seed 1 --force ''", "words mlpf "},
-        {"train --seed=1 ''", "words mlpf "},
+        {"train --seed 1 --force ''", "words mlpf jedinet "},
+        {"train --seed=1 ''", "words mlpf jedinet "},
         {"train mlpf --preset ti", "words tiny "},
         {"train mlpf --steps ''", "words "},
         {"train mlpf --force=", "words "},
@@ -127,7 +127,7 @@ static void a_shell_completes_commands_options_values_and_paths(void **state)
         {"train mlpf --optimizer=l", "amb "},
         {"train mlpf --data toy:cl", "ic "},
         {"train mlpf --data=toy:cm", "s "},
-        {"train mlpf --data to", "y:c"},
+        {"train mlpf --data to", "y:"},
         {"train mlpf --data=my\\ e", "vents/"},
         {"train mlpf --config sm", "all.json "},
         {"train mlpf --steps sm", ""},
