@@ -19,6 +19,7 @@ static const selected_case SELECTION[] = {
     {"linear", "a matrix for each segment in fp16", PTK_LARGE_SET},
     {"bin_adjacency", "just past a wide tile", PTK_GROUP_SET},
     {"bin_attention", "below every tile", PTK_GROUP_SET},
+    {"edges", "rows that stand for several", PTK_GROUP_SET},
     {"signed_argmax", "unused columns overwritten", PTK_GROUP_SET},
     {"segment_sort", "many ties", PTK_GROUP_SET},
     {"segment_softmax", "short and empty segments", PTK_GROUP_SET},
