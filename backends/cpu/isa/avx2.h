@@ -58,6 +58,8 @@ VECTOR_INLINE bool vec_any_less(vec a, vec b)
     return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)) != 0;
 }
 
+#define vec_count_negative(v) __builtin_popcount((unsigned)_mm256_movemask_ps((vec)(v)))
+
 VECTOR_INLINE float vec_sum(vec v)
 {
     __m128 sum = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);

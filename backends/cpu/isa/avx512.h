@@ -57,6 +57,8 @@ VECTOR_INLINE bool vec_any_less(vec a, vec b)
     return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ) != 0;
 }
 
+#define vec_count_negative(v) __builtin_popcount(_mm512_movepi32_mask((__m512i)(v)))
+
 VECTOR_INLINE vec vec_round(vec v)
 {
     return _mm512_roundscale_ps(v, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);

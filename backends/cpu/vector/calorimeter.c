@@ -25,7 +25,11 @@ VECTOR_INLINE vec ptk_choose(ptk_mask where, vec then, vec otherwise)
 
 VECTOR_INLINE int ptk_count_lanes(ptk_mask where)
 {
+#ifdef vec_count_negative
+    return vec_count_negative(where);
+#else
     return (int)vec_sum(ptk_choose(where, vec_set(1.0f), vec_zero()));
+#endif
 }
 
 VECTOR_INLINE void ptk_fetch_ahead(const char *address, int64_t bytes)

@@ -13,6 +13,7 @@
  *   vec_times_power_of_2                  for whole exponents; at least 2^126 on overflow, and 0 on underflow
  *   vec_zip                               interleaves two vectors
  *   vec_keep_in_register
+ *   vec_count_negative                    of 32-bit integers; optional
  *
  * and, if it defines VECTOR_HAS_PAIRS:
  *

@@ -49,19 +49,22 @@ PTK_FIT_FUNCTION int ptk_ecal_gain(uint16_t word)
     return ptk_ecal_gain_id(word) == PTK_ECAL_SATURATED_ID ? PTK_ECAL_GAINS - 1 : ptk_ecal_gain_id(word) - 1;
 }
 
-PTK_FIT_FUNCTION float ptk_ecal_sample(PTK_IN(ptk_ecal_crystal, crystal), uint16_t word)
+PTK_FIT_FUNCTION float ptk_ecal_sample(PTK_IN(ptk_ecal_crystal, crystal), uint16_t word, int gain)
 {
-    const int gain = ptk_ecal_gain(word);
     return ((float)(word & 0xfff) - crystal->pedestal[gain]) * crystal->scale[gain];
 }
 
-PTK_FIT_FUNCTION int32_t ptk_ecal_path(PTK_IN(ptk_ecal_crystal, crystal), PTK_IN(uint16_t, words))
+PTK_FIT_FUNCTION int ptk_ecal_has_usual_gain(PTK_IN(uint16_t, words))
 {
     int is_unusual = 0;
     PTK_EACH (sample, 0, PTK_ECAL_SAMPLES)
-        is_unusual |= ptk_ecal_gain_id(words[sample]) ^ PTK_ECAL_USUAL_ID;
-    if (!is_unusual)
-        return PTK_FITTED;
+        is_unusual |= words[sample] ^ PTK_ECAL_USUAL_ID << 12;
+    return ptk_ecal_gain_id((uint16_t)is_unusual) == 0;
+}
+
+/* For a digi with another gain somewhere. */
+PTK_FIT_FUNCTION int32_t ptk_ecal_path(PTK_IN(ptk_ecal_crystal, crystal), PTK_IN(uint16_t, words))
+{
     for (int sample = 0; sample < PTK_ECAL_SAMPLES; sample++)
         if (ptk_ecal_gain_id(words[sample]) == PTK_ECAL_SATURATED_ID)
             return sample == PTK_ECAL_IN_TIME ? PTK_ECAL_SATURATED_AT_PEAK : PTK_ECAL_SATURATED;
@@ -75,8 +78,9 @@ PTK_FIT_FUNCTION void ptk_ecal_begin(ptk_ecal_terms *terms, ptk_solver *s, int l
     const ptk_fit_rules rules = ptk_ecal_rules();
     PTK_IN(ptk_ecal_crystal, crystal) = (PTK_GLOBAL const ptk_ecal_crystal *)job->conditions + job->channels[digi];
     PTK_IN(uint16_t, words) = job->words + digi * PTK_ECAL_SAMPLES;
-    const float peak = ptk_ecal_sample(crystal, words[PTK_ECAL_IN_TIME]);
-    const int32_t path = ptk_ecal_path(crystal, words);
+    const int gain = ptk_ecal_gain(words[PTK_ECAL_IN_TIME]), is_usual = ptk_ecal_has_usual_gain(words);
+    const float peak = ptk_ecal_sample(crystal, words[PTK_ECAL_IN_TIME], gain);
+    const int32_t path = is_usual ? (int32_t)PTK_FITTED : ptk_ecal_path(crystal, words);
     if (path != PTK_FITTED) {
         const float full_scale = 4095.0f * 12.0f;
         const float amplitude = path == PTK_ECAL_GAIN_SWITCH ? peak / crystal->pulse[PTK_ECAL_TEMPLATE_PEAK]
@@ -86,12 +90,15 @@ PTK_FIT_FUNCTION void ptk_ecal_begin(ptk_ecal_terms *terms, ptk_solver *s, int l
         return;
     }
 
-    const int gain = ptk_ecal_gain(words[PTK_ECAL_IN_TIME]);
     PTK_IN(float, correlation) =
         (PTK_GLOBAL const float *)job->table + (crystal->is_endcap * PTK_ECAL_GAINS + gain) * PTK_ECAL_SAMPLES;
     PTK_EACH (sample, 0, PTK_ECAL_SAMPLES) {
-        PTK_VALUE(s->samples[sample], lane) = ptk_ecal_sample(crystal, words[sample]);
+        PTK_VALUE(s->samples[sample], lane) = ptk_ecal_sample(crystal, words[sample], PTK_ECAL_USUAL_ID - 1);
         PTK_VALUE(terms->noise[sample], lane) = crystal->variance[gain] * correlation[sample];
+    }
+    if (!is_usual) {
+        PTK_EACH (sample, 0, PTK_ECAL_SAMPLES)
+            PTK_VALUE(s->samples[sample], lane) = ptk_ecal_sample(crystal, words[sample], ptk_ecal_gain(words[sample]));
     }
     PTK_COPY_TO_LANE(s->pulses, lane, crystal->pulse, PTK_ECAL_TEMPLATE);
     PTK_COPY_TO_LANE(terms->pulse_covariance, lane, crystal->pulse_covariance, PTK_TRIANGLE(PTK_ECAL_TEMPLATE));

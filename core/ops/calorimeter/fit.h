@@ -64,7 +64,7 @@ PTK_FIT_FUNCTION void ptk_fitter_advance(ptk_fitter *f, int detector, int busy_l
     for (;;) {
         PTK_END_OF_STAGE(*s);
         ptk_nnls_free_steepest(&s->nnls, rules.nnls);
-        if (ptk_count_lanes(s->nnls.is_running) <= busy_lanes / 4)
+        if (ptk_count_lanes(s->nnls.is_running) <= busy_lanes * 3 / 8)
             break;
         PTK_END_OF_STAGE(*s);
         ptk_nnls_descend(&s->nnls, rules.nnls);
