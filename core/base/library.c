@@ -1,6 +1,7 @@
 #include "base/library.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <string.h>
 
 ptk_status ptk_load_library(const char *const *files, const ptk_symbol *symbols)
@@ -20,4 +21,14 @@ ptk_status ptk_load_library(const char *const *files, const ptk_symbol *symbols)
         memcpy(symbol->pointer, &address, sizeof address);
     }
     return PTK_OK;
+}
+
+ptk_status ptk_load_library_once(bool *is_loaded, const char *const *files, const ptk_symbol *symbols)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    const ptk_status status = *is_loaded ? PTK_OK : ptk_load_library(files, symbols);
+    *is_loaded = status == PTK_OK;
+    pthread_mutex_unlock(&lock);
+    return status;
 }

@@ -3,6 +3,8 @@
 
 #include "base/status.h"
 
+#include <stdbool.h>
+
 typedef struct ptk_symbol {
     const char *name;
     void *pointer; /* where its address goes */
@@ -15,3 +17,5 @@ typedef struct ptk_symbol {
 
 /* Loads the first of `files` that loads, for good. Both lists end with NULL. */
 ptk_status ptk_load_library(const char *const *files, const ptk_symbol *symbols);
+/* The same from any thread, unless *is_loaded says that it has succeeded before. */
+ptk_status ptk_load_library_once(bool *is_loaded, const char *const *files, const ptk_symbol *symbols);

@@ -2,7 +2,6 @@
 
 #include "base/library.h"
 
-#include <pthread.h>
 #include <zstd.h>
 
 typedef struct codec_library {
@@ -110,15 +109,9 @@ static const codec_library LIBRARIES[PTK_CODECS] = {
 
 static ptk_status load_once(ptk_codec codec)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool is_loaded[PTK_CODECS];
-    pthread_mutex_lock(&lock);
-    if (!is_loaded[codec])
-        is_loaded[codec] =
-            ptk_load_library((const char *[]){LIBRARIES[codec].file, NULL}, LIBRARIES[codec].symbols) == PTK_OK;
-    const bool is_ready = is_loaded[codec];
-    pthread_mutex_unlock(&lock);
-    if (is_ready)
+    if (ptk_load_library_once(&is_loaded[codec], (const char *[]){LIBRARIES[codec].file, NULL},
+                              LIBRARIES[codec].symbols) == PTK_OK)
         return PTK_OK;
     return ptk_fail(PTK_ERR_UNSUPPORTED, "it is compressed with %s, whose library cannot be loaded (%s). Install %s",
                     LIBRARIES[codec].name, ptk_error_message(), LIBRARIES[codec].package);

@@ -43,15 +43,20 @@ static ptk_status parse_utf16(const char *path, char *text, size_t size, json_t 
     return status;
 }
 
+ptk_status ptk_json_parse(const char *path, char *text, size_t size, json_t **out)
+{
+    *out = NULL;
+    return is_utf16(text, size) ? parse_utf16(path, text, size, out) : parse(path, text, size, out);
+}
+
 ptk_status ptk_json_load(const char *path, json_t **out)
 {
     *out = NULL;
     uint8_t *bytes;
     size_t size;
     ptk_status status = ptk_file_read_whole(path, "a JSON file", PTK_JSON_MAX_BYTES, &bytes, &size);
-    char *text = (char *)bytes;
     if (status == PTK_OK)
-        status = is_utf16(text, size) ? parse_utf16(path, text, size, out) : parse(path, text, size, out);
+        status = ptk_json_parse(path, (char *)bytes, size, out);
     free(bytes);
     return status;
 }

@@ -9,6 +9,8 @@ enum { PTK_JSON_MAX_BYTES = 16 << 20 };
 
 /* Accepts UTF-8 or UTF-16 after a byte order mark, and refuses duplicate keys. On failure *out is NULL. */
 ptk_status ptk_json_load(const char *path, json_t **out);
+/* The same for what has been read already. `path` is for the messages. */
+ptk_status ptk_json_parse(const char *path, char *text, size_t size, json_t **out);
 /* Atomic and indented. */
 ptk_status ptk_json_save(const char *path, const json_t *value);
 /* JSON has no infinity or NaN, so those become null. */
