@@ -4,6 +4,7 @@
 #include "cli/job.h"
 #include "cli/output.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool is_training(const char *mode)
@@ -61,6 +62,18 @@ static double tell_profile(const ptk_profile *profile, int64_t repeats)
     return backward_ms;
 }
 
+/* For `simulate scaling`: the passes as a share of the step, and when in them the parts of the gradients are finished.
+ */
+static void put_progress(json_t **line, const ptk_gradient_progress *seconds, const trial_figures *figures)
+{
+    json_t *ready = json_array();
+    for (int part = 0; part < PTK_GRADIENT_PARTS; part++)
+        ptk_json_append(&ready, rounded(seconds->until_part[part] / seconds->total));
+    ptk_json_put(line, "gradient_bytes", json_integer(figures->gradient_bytes));
+    ptk_json_put(line, "pass_share", rounded(fmin(1, 1e3 * seconds->total / figures->total_ms)));
+    ptk_json_put(line, "gradients_ready", ready);
+}
+
 static ptk_status time_one_rank(context *c, model_trial trial, bool with_profile)
 {
     ptk_profile profile = {0};
@@ -69,6 +82,8 @@ static ptk_status time_one_rank(context *c, model_trial trial, bool with_profile
     PTK_TRY(run_trial(c, &trial, &figures));
     json_t *more = with_profile ? json_pack("{s:o}", "backward_ms", rounded(tell_profile(&profile, trial.repeats)))
                                 : json_object();
+    if (with_profile && trial.task.is_training)
+        put_progress(&more, &profile.seconds, &figures);
     return print_trial(c, &trial, &figures, more);
 }
 

@@ -80,6 +80,8 @@ static void summarise(const stopwatch *watch, const model_trial *trial, trial_fi
     figures->median_ms = median(ms[STEP], repeats);
     figures->error_ms = error_of_median(ms[STEP], repeats);
     figures->min_ms = ms[STEP][0];
+    for (int64_t repeat = 0; repeat < repeats; repeat++)
+        figures->total_ms += ms[STEP][repeat];
     figures->cpu_ms = median(ms[CPU], repeats);
     if (trial->times_exchange) {
         figures->compute_ms = median(ms[COMPUTE], repeats);

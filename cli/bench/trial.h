@@ -15,7 +15,7 @@ typedef struct model_trial {
 
 /* Times are those of the slowest rank, and all ranks have them. The rest is the first rank's. */
 typedef struct trial_figures {
-    double median_ms, error_ms, min_ms, cpu_ms;
+    double median_ms, error_ms, min_ms, cpu_ms, total_ms;
     double compute_ms, exchange_ms;
     double hidden, hidden_error; /* the part of the exchange that a step does not pay for */
     int64_t elements, base_rss_mb;

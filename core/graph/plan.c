@@ -174,6 +174,25 @@ ptk_status ptk_plan_measure(const ptk_graph *graph, const ptk_tensor *objective,
     return status;
 }
 
+static int first_open_part(const ptk_layout *layout, const ptk_step *step)
+{
+    return ptk_gradient_part(step->first_open_gradient, layout->graph->parameters->trainable_floats);
+}
+
+ptk_status ptk_plan_count(const ptk_graph *graph, const ptk_tensor *objective, const ptk_device *device,
+                          ptk_gradient_progress *flops)
+{
+    ptk_layout layout;
+    const ptk_status status = ptk_layout_build(&layout, graph, objective, device);
+    for (int s = 0; status == PTK_OK && s < layout.step_count; s++) {
+        const ptk_step *step = &layout.steps[s];
+        ptk_progress_add(flops, first_open_part(&layout, step),
+                         ptk_count_flops(step->node->op, &step->call, step->backward));
+    }
+    ptk_layout_release(&layout);
+    return status;
+}
+
 static void expect_inputs(ptk_plan *plan)
 {
     const ptk_graph *graph = plan->layout.graph;
@@ -233,6 +252,7 @@ static ptk_status time_step(const ptk_plan *plan, const ptk_step *step, ptk_prof
     PTK_TRY(ptk_queue_event_record(plan->finished, plan->queue));
     PTK_TRY(ptk_queue_event_sync(plan->finished));
     PTK_TRY(ptk_queue_event_elapsed(plan->started, plan->finished, &seconds));
+    ptk_progress_add(&profile->seconds, first_open_part(&plan->layout, step), seconds);
     return ptk_profile_add(profile, step->node->op, &step->call, step->backward, seconds);
 }
 

@@ -16,6 +16,9 @@ void ptk_plan_destroy(ptk_plan *plan);
 /* The device memory that such a plan would take, beside the parameters'. It allocates none. */
 ptk_status ptk_plan_measure(const ptk_graph *graph, const ptk_tensor *objective, const ptk_device *device,
                             size_t *bytes);
+/* Likewise adds the operations in such a plan's matrix products, at capacity. */
+ptk_status ptk_plan_count(const ptk_graph *graph, const ptk_tensor *objective, const ptk_device *device,
+                          ptk_gradient_progress *flops);
 
 /* Gives the host room for a new set of inputs, all of which it must write. It does not wait for the last run.
  * The next run fails unless the place of each has been asked for. */

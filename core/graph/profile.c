@@ -1,5 +1,17 @@
 #include "graph/profile.h"
 
+void ptk_progress_add(ptk_gradient_progress *progress, int first_open_part, double amount)
+{
+    for (int part = first_open_part; part < PTK_GRADIENT_PARTS; part++)
+        progress->until_part[part] += amount;
+    progress->total += amount;
+}
+
+double ptk_count_flops(const ptk_op *op, const ptk_call *call, bool backward)
+{
+    return op->flops ? (backward ? 2 : 1) * op->flops(call) : 0;
+}
+
 ptk_status ptk_profile_add(ptk_profile *profile, const ptk_op *op, const ptk_call *call, bool backward, double seconds)
 {
     struct ptk_profile_entry *entry = profile->entries;
@@ -10,7 +22,6 @@ ptk_status ptk_profile_add(ptk_profile *profile, const ptk_op *op, const ptk_cal
     if (entry == profile->entries + profile->count)
         profile->entries[profile->count++] = (struct ptk_profile_entry){.op = op, .backward = backward};
     entry->seconds += seconds;
-    /* Backward counts as two products for each of forward's, whatever it computes again. */
-    entry->flops += op->flops ? (backward ? 2 : 1) * op->flops(call) : 0;
+    entry->flops += ptk_count_flops(op, call, backward);
     return PTK_OK;
 }

@@ -20,9 +20,11 @@ typedef struct team {
 
 static team find_team(const ptk_crew *crew, int64_t samples)
 {
-    const int ranks = crew->size,
-              size = (int)ptk_max(1, ptk_min(MOST_TEAM_RANKS, (int64_t)MOST_TEAM_SAMPLES * ranks / samples));
-    const int first = crew->rank / size * size, end = (int)ptk_min(first + size, ranks);
+    const int64_t ranks = crew->size;
+    const int64_t teams =
+        ptk_ceil_div(ranks, ptk_max(1, ptk_min(MOST_TEAM_RANKS, MOST_TEAM_SAMPLES * ranks / samples)));
+    const int64_t own = ((crew->rank + 1) * teams - 1) / ranks; /* all are of nearly one size */
+    const int first = (int)(own * ranks / teams), end = (int)((own + 1) * ranks / teams);
     return (team){end - first, crew->rank - first, samples * first / ranks, samples * end / ranks};
 }
 

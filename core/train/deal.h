@@ -6,5 +6,6 @@
 #include <stdint.h>
 
 /* Gives each of `count` items, the dearest first, to the hand that has the least so far, and writes that hand's number
- * to `owners`. Ties go to the lower number, so all ranks find the same. Costs are not negative. */
+ * to `owners`. Hands of few items then trade some. Ties go to the lower number, so all ranks find the same. Costs are
+ * not negative. */
 ptk_status ptk_deal(const int64_t *costs, int64_t count, int hands, int *owners);

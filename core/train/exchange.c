@@ -123,7 +123,7 @@ static ptk_status start_adasum(ptk_exchange *x, int64_t batch)
 }
 
 ptk_status ptk_exchange_create(const ptk_crew *crew, const ptk_recipe *recipe, ptk_parameters *parameters,
-                               ptk_queue *queue, ptk_exchange **out)
+                               const ptk_gradient_progress *flops, ptk_queue *queue, ptk_exchange **out)
 {
     *out = NULL;
     if (parameters->gradients)
@@ -136,9 +136,8 @@ ptk_status ptk_exchange_create(const ptk_crew *crew, const ptk_recipe *recipe, p
     const ptk_sharing *sharing = &recipe->sharing;
     x->scatters = sharing->shard_optimizer && !sharing->adasum && !sharing->hierarchical;
     const int64_t floats = parameters->trainable_floats;
-    const int64_t bytes = sharing->bucket_bytes ? sharing->bucket_bytes : ptk_usual_bucket_bytes(floats, crew->size);
     PTK_TRY(ptk_crew_duplicate(crew, &x->crew));
-    PTK_TRY(ptk_cut_buckets(floats, crew->size, bytes, &x->buckets));
+    PTK_TRY(ptk_plan_buckets(floats, crew->size, sharing->bucket_bytes, flops, &x->buckets));
     PTK_TRY(allocate_memory(x, sharing->shard_optimizer));
     parameters->gradients = x->memory;
     parameters->buckets = x->buckets;

@@ -9,7 +9,7 @@ typedef struct ptk_exchange ptk_exchange;
 /* A collective of several ranks. It lends the parameters their gradients and buckets, so it comes before their first
  * plan for training, and no such plan runs after it is destroyed. Destroy *out also if this fails. */
 ptk_status ptk_exchange_create(const ptk_crew *crew, const ptk_recipe *recipe, ptk_parameters *parameters,
-                               ptk_queue *queue, ptk_exchange **out);
+                               const ptk_gradient_progress *flops, ptk_queue *queue, ptk_exchange **out);
 /* Needs no other rank. Accepts NULL. */
 void ptk_exchange_destroy(ptk_exchange *exchange);
 /* NULL unless the optimiser is sharded. A rank then gets only its own pieces of the sum. */

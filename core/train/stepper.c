@@ -9,8 +9,11 @@ ptk_status ptk_stepper_start(ptk_stepper *stepper, const ptk_trainable *model, c
 {
     *stepper = (ptk_stepper){.model = model, .crew = crew, .pace = pace};
     PTK_TRY(ptk_recipe_check(recipe));
+    ptk_gradient_progress flops = {0};
+    if (crew->size > 1 && model->count_flops)
+        PTK_TRY(model->count_flops(model->self, &flops));
     if (crew->size > 1)
-        PTK_TRY(ptk_exchange_create(crew, recipe, model->parameters, model->queue, &stepper->exchange));
+        PTK_TRY(ptk_exchange_create(crew, recipe, model->parameters, &flops, model->queue, &stepper->exchange));
     const ptk_shard *shard = stepper->exchange ? ptk_exchange_shard(stepper->exchange) : NULL;
     return ptk_optimiser_start_on(&stepper->optimiser, recipe, model->parameters, model->queue, shard);
 }

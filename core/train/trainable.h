@@ -77,6 +77,8 @@ struct ptk_trainable {
     void (*count)(const void *batch, ptk_loss *totals);
     void (*release)(void *batch);
 
+    /* Optional: adds those of a typical pass for training, by the architecture alone. They shape the buckets. */
+    ptk_status (*count_flops)(void *self, ptk_gradient_progress *flops);
     /* Optional: does the host's work for the next training pass, while the device is busy. */
     ptk_status (*stage)(void *self, const void *batch, const double *counts);
     /* Enqueues a pass. It keeps no pointer to the batch. */

@@ -4,6 +4,8 @@
 #include "support/testing.h"
 #include "train/batch_plan.h"
 
+#include <math.h>
+
 enum { SAMPLES = 100000, DEAREST = 400 * 400 };
 
 static int64_t cost_of(void *data, bool validation, int64_t index)
@@ -75,9 +77,39 @@ static void a_huge_batch_is_dealt_in_groups_and_still_evenly(void **state)
     const int ranks = 23;
     const int64_t mean_share = recipe.batch_size * DEAREST / 3 / ranks;
     assert_in_range(check_shares_make_up_the_batch(&recipe, ranks, 1), 0, mean_share / 20);
-    /* Groups of 256 ranks and a small last one, with fewer samples than ranks and with more. */
+    /* Three groups of ranks, with fewer samples than ranks and with more. */
     for (int64_t batch = 1; batch < 2000; batch *= 12)
         check_shares_make_up_the_batch(&(ptk_recipe){.batch_size = batch}, 515, 2);
+}
+
+static int64_t bell_shaped_cost(void *data, bool validation, int64_t index)
+{
+    (void)data, (void)validation;
+    ptk_random random = ptk_random_stream(0, (uint64_t)index);
+    return llround(1e6 * exp(0.22 * ptk_random_normal(&random)));
+}
+
+/* Dealing the dearest first, and no more, leaves about 5%. */
+static void four_samples_a_rank_are_even_to_a_hundredth(void **state)
+{
+    (void)state;
+    enum { RANKS = 128 };
+    const ptk_trainable model = {.training_samples = SAMPLES, .cost = bell_shaped_cost};
+    ptk_share share = {0};
+    for (int step = 1; step <= 4; step++) {
+        int64_t total = 0, most = 0;
+        for (int rank = 0; rank < RANKS; rank++) {
+            int64_t own = 0;
+            assert_ok(ptk_share_global_batch(&model, &(ptk_recipe){.batch_size = INT64_C(4) * RANKS},
+                                             &(ptk_crew){.rank = rank, .size = RANKS}, step, &share));
+            for (int64_t i = 0; i < share.count; i++)
+                own += bell_shaped_cost(NULL, false, share.samples[i].index);
+            total += own;
+            most = ptk_max(most, own);
+        }
+        assert_near((double)most * RANKS / (double)total, 1, 0.01);
+    }
+    free(share.samples);
 }
 
 static void no_rank_gets_the_dearest_sample_more_often(void **state)
@@ -163,6 +195,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_ranks_share_the_same_batch_to_within_a_sample),
         cmocka_unit_test(a_huge_batch_is_dealt_in_groups_and_still_evenly),
+        cmocka_unit_test(four_samples_a_rank_are_even_to_a_hundredth),
         cmocka_unit_test(no_rank_gets_the_dearest_sample_more_often),
         cmocka_unit_test(noise_differs_with_the_seed_the_step_and_the_place),
         cmocka_unit_test(validation_takes_each_of_the_first_samples_once),

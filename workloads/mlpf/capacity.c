@@ -50,6 +50,17 @@ static ptk_status measure_plan(ptk_mlpf_model *model, ptk_mlpf_task task, ptk_ml
     return status;
 }
 
+ptk_status ptk_mlpf_count_training(ptk_mlpf_model *model, int64_t length, ptk_gradient_progress *flops)
+{
+    const ptk_mlpf_capacity capacity = {.events = 1, .rows = length};
+    ptk_mlpf_network network;
+    ptk_status status = build_network(&network, model, PTK_MLPF_TRAIN, capacity);
+    if (status == PTK_OK)
+        status = ptk_plan_count(&network.graph, network.result, ptk_queue_device(model->queue), flops);
+    ptk_graph_release(&network.graph);
+    return status;
+}
+
 /* The most events of `length` rows, fewer than the batch's, whose plan takes at most `bytes`. */
 static ptk_status count_fitting_events(ptk_mlpf_model *model, ptk_mlpf_task task, ptk_mlpf_capacity batch,
                                        int64_t length, uint64_t bytes, int64_t *fitting)

@@ -12,3 +12,5 @@ ptk_status ptk_mlpf_make_least_room(ptk_mlpf_model *model, const ptk_mlpf_batch 
 /* For when even that was too much. It fails, with a message that names a batch size that fits. */
 ptk_status ptk_mlpf_explain_shortage(ptk_mlpf_model *model, const ptk_mlpf_batch *batch, ptk_mlpf_task task);
 void ptk_mlpf_drop_plans(ptk_mlpf_model *model);
+/* Adds the operations of a pass for training on one event, without making its plan. */
+ptk_status ptk_mlpf_count_training(ptk_mlpf_model *model, int64_t length, ptk_gradient_progress *flops);

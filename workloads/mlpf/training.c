@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/random.h"
+#include "mlpf/capacity.h"
 #include "mlpf/feed.h"
 #include "mlpf/presets.h"
 #include "train/groups.h"
@@ -48,6 +49,13 @@ static ptk_status collect(void *model, int64_t turn, ptk_loss *loss)
     return ptk_mlpf_collect_loss(model, turn, loss);
 }
 
+/* The longer the event, the more of backward lies between the gradients of two blocks. */
+static ptk_status count_flops(void *model, ptk_gradient_progress *flops)
+{
+    enum { LONG_EVENT = 4096 };
+    return ptk_mlpf_count_training(model, LONG_EVENT, flops);
+}
+
 ptk_trainable ptk_mlpf_as_trainable(ptk_mlpf_model *model)
 {
     return (ptk_trainable){
@@ -59,6 +67,7 @@ ptk_trainable ptk_mlpf_as_trainable(ptk_mlpf_model *model)
         .calibration = model->config.task_loss_weights,
         .size_name = "elements",
         .count = count_batch,
+        .count_flops = count_flops,
         .stage = stage,
         .submit = submit,
         .collect = collect,
