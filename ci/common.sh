@@ -126,6 +126,12 @@ test_preset() {
     "${launcher[@]}" ctest --preset "$1" --parallel "$job_count"
 }
 
+# summarise TABLE COLUMN gives the median and the range of a column, among lines of numbers between spaces.
+summarise() {
+    cut -d' ' -f"$2" <<<"$1" | sort -g |
+        awk '{ v[NR] = $1 } END { printf "%.2f (%.2f to %.2f)", v[int((NR + 1) / 2)], v[1], v[NR] }'
+}
+
 stage_lines=()
 declare -A failed_stages=()
 passed_stage_count=0

@@ -33,6 +33,12 @@ typedef struct command {
     const struct command *members; /* those that `run` chooses from by the next word */
 } command;
 
+/* If the command line names one of them, it takes that word out, and gives the context its name. Otherwise NULL. */
+const command *take_member(context *c, const command *members);
+bool asks_for_help(const context *c);
+/* For a command line that names none. `kind` is what one is called. */
+ptk_status refuse_member(const context *c, const command *members, const char *kind, const char *examples);
+
 /* Parses the command's own options and the common ones, and opens the device. If only help was wanted there is none,
  * and the command just returns. */
 ptk_status start_command(context *c, const option *options, const char *example);
@@ -50,7 +56,7 @@ ptk_status require_fp32(const context *c, const char *who_needs);
 const atomic_int *catch_stop_signals(void);
 enum { EXIT_CHECK_FAILED = 1, EXIT_BAD_USAGE = 2, EXIT_SIGNAL_BASE = 128 };
 
-extern const command benchmarks[];
+extern const command benchmarks[], simulators[];
 ptk_status run_bench(context *c);
 ptk_status run_compare(context *c);
 ptk_status run_evaluate(context *c);
@@ -59,5 +65,6 @@ ptk_status run_fit(context *c);
 ptk_status run_infer(context *c);
 ptk_status run_info(context *c);
 ptk_status run_inspect(context *c);
+ptk_status run_simulate(context *c);
 ptk_status run_train(context *c);
 ptk_status run_verify(context *c);

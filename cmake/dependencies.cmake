@@ -70,6 +70,7 @@ ptk_find_optional(hwloc HWLOC hwloc.h hwloc libhwloc-dev)
 ptk_find_optional(snappy SNAPPY snappy-c.h snappy libsnappy-dev)
 ptk_find_optional(brotli BROTLI brotli/decode.h brotlidec libbrotli-dev)
 ptk_find_optional(zlib ZLIB zlib.h z zlib1g-dev)
+ptk_find_optional(simgrid SIMGRID simgrid/engine.h simgrid libsimgrid-dev)
 
 # HDF5 needs no headers either.
 find_library(PTK_hdf5_LIBRARY NAMES hdf5_serial hdf5)

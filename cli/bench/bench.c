@@ -1,11 +1,9 @@
 /* Finds the benchmark that the command line names. */
 #include "cli/bench/bench.h"
 
-#include "base/spelling.h"
 #include "cli/job.h"
 
 #include <stdio.h>
-#include <string.h>
 
 const command benchmarks[] = {
     {"mlpf", "Times a model on random events, and under a launcher how it scales.", .run = bench_mlpf},
@@ -42,54 +40,13 @@ static void print_overview(const context *c)
            "  mpirun -n 2 partikern bench allreduce --max-bytes 16M\n");
 }
 
-static const command *find_benchmark(const char *word)
-{
-    for (const command *b = benchmarks; b->name; b++)
-        if (strcmp(word, b->name) == 0 || (b->alias && strcmp(word, b->alias) == 0))
-            return b;
-    return NULL;
-}
-
-static ptk_status run_named(context *c, const command *chosen, int place)
-{
-    static char name[32];
-    snprintf(name, sizeof name, "bench %s", chosen->name);
-    c->name = name;
-    c->summary = chosen->summary;
-    c->argc--;
-    memmove(c->argv + place, c->argv + place + 1, (size_t)(c->argc - place) * sizeof *c->argv);
-    return chosen->run(c);
-}
-
-static ptk_status refuse_name(const context *c)
-{
-    for (int a = 0; a < c->argc; a++) {
-        const bool may_be_value = a > 0 && c->argv[a - 1][0] == '-' && !strchr(c->argv[a - 1], '=');
-        if (c->argv[a][0] == '-' || may_be_value)
-            continue;
-        ptk_spelling spelling = {.typed = c->argv[a]};
-        for (const command *b = benchmarks; b->name; b++)
-            ptk_spelling_consider(&spelling, b->name);
-        if (spelling.best)
-            return ptk_fail(PTK_ERR_ARGUMENT, "there is no benchmark '%s'. Did you mean %s?", c->argv[a],
-                            spelling.best);
-        return ptk_fail(PTK_ERR_ARGUMENT, "there is no benchmark '%s'. See `partikern bench --help`", c->argv[a]);
-    }
-    return ptk_fail(PTK_ERR_ARGUMENT, "bench needs a name, such as mlpf or allreduce. See `partikern bench --help`");
-}
-
-/* Options may come before the name. Only a dataset's folder may be called as a benchmark is. */
 ptk_status run_bench(context *c)
 {
-    bool wants_help = false;
-    for (int a = 0; a < c->argc; a++) {
-        const command *chosen = find_benchmark(c->argv[a]);
-        if (chosen && (a == 0 || strncmp(c->argv[a - 1], "--data", strlen("--data")) != 0))
-            return run_named(c, chosen, a);
-        wants_help |= is_help(c->argv[a]);
-    }
-    if (!wants_help)
-        return refuse_name(c);
+    const command *chosen = take_member(c, benchmarks);
+    if (chosen)
+        return chosen->run(c);
+    if (!asks_for_help(c))
+        return refuse_member(c, benchmarks, "benchmark", "mlpf or allreduce");
     if (task_number() <= 0)
         print_overview(c);
     return PTK_OK;

@@ -26,4 +26,5 @@ foreach(library ${CPACK_PTK_LOADED_LIBRARIES})
   endif()
 endforeach()
 list(APPEND recommended "openmpi-bin | mpich") # each brings its library
+list(APPEND recommended "libarchive13 | libarchive13t64" "libxml2 | libxml2-16") # which need no header to build
 list(JOIN recommended ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)

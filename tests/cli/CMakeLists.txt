@@ -19,6 +19,7 @@ ptk_add_test(parquet_data USES ptk_test_tasks ptk_test_parquet ptk_placement)
 ptk_add_test(validation_jets USES ptk_test_tasks ptk_test_queue ptk_placement)
 ptk_add_test(suite USES ptk_test_tasks ptk_placement)
 ptk_add_test(compare USES ptk_test_program)
+ptk_add_test(simulate USES ptk_test_program ptk_scaling)
 ptk_add_test(placement USES ptk_placement ptk_test_files)
 ptk_add_test(figures SOURCES ${PROJECT_SOURCE_DIR}/cli/bench/figures.c ${PROJECT_SOURCE_DIR}/cli/output.c
   USES ptk_mlpf ptk_placement)

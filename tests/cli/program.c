@@ -49,7 +49,9 @@ static bool set_limit(int resource, rlim_t value)
 static const char *with_device(const char *command)
 {
     const char *device = getenv("PTK_TEST_DEVICE"), *options = strchr(command, ' ');
-    if (!options || strstr(command, "--device") || strncmp(command, "compare ", strlen("compare ")) == 0)
+    const bool takes_none = strncmp(command, "compare ", strlen("compare ")) == 0 ||
+                            strncmp(command, "simulate ", strlen("simulate ")) == 0;
+    if (!options || takes_none || strstr(command, "--device"))
         return command;
     return test_text("%.*s --device %s%s", (int)(options - command), command, device && *device ? device : "cpu",
                      options);

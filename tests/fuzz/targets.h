@@ -30,6 +30,8 @@ fuzz_target fuzz_result;
 fuzz_target fuzz_digis;
 /* The input is a file of jets' scores, or a case with JEDI-net's weights and jets. */
 fuzz_target fuzz_jets;
+/* The input is any file that a simulator reads. A workflow is also run. */
+fuzz_target fuzz_workflow;
 
 /* Writes the input to a scratch file, the same in each call, and gives its path. */
 const char *fuzz_as_file(ptk_bytes input);

@@ -13,6 +13,7 @@
 #include "test_parquet.h"
 #include "tfrecord_writer.h"
 #include "upstream_seeds.h"
+#include "workflows.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -152,6 +153,26 @@ static void seed_result(void)
     SAVE_SEED(result, &seed);
 }
 
+static void seed_workflows(void)
+{
+    const char *const texts[] = {TEST_DATA_FLOW,
+                                 TEST_CONTROL_FLOW,
+                                 TEST_TIMING,
+                                 TEST_CMS_PROCESS,
+                                 TEST_CMSSW_GRAPH,
+                                 TEST_FAST_TIMER,
+                                 "allreduce,2,4,1,10\nallreduce,2,64,1,12\n",
+                                 "{\"traceEvents\": [{\"name\": \"forward and backward\", \"dur\": 1}]}"};
+    for (int t = 0; t <= PTK_COUNT(texts); t++) {
+        test_buffer seed = {0};
+        if (t < PTK_COUNT(texts))
+            test_put(&seed, texts[t], strlen(texts[t]));
+        else
+            put_file(&seed, test_source_path("tests/cli/fixtures/v1/platform.json"));
+        SAVE_SEED(workflow, &seed);
+    }
+}
+
 /* Without the checksum, which would refuse nearly every change. It closes the file. */
 static test_buffer strip_checksum(ptk_safetensors *file, const char *const *kept_keys)
 {
@@ -209,6 +230,7 @@ static void targets_accept_their_seeds(void **state)
     write_parquet_seeds(seed_parquet);
     seed_predictions();
     seed_result();
+    seed_workflows();
     seed_digis(&ptk_ecal);
     seed_digis(&ptk_hcal);
     seed_jets();

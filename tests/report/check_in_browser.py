@@ -1,8 +1,9 @@
-"""Opens the reports of `evaluate` and `compare` offline in Chromium, and saves each of their plots.
+"""Opens the reports of `evaluate`, `compare` and `simulate` offline in Chromium, and saves each of their plots.
 
 Usage: check_in_browser.py build/PRESET
 """
 
+import json
 import shutil
 import struct
 import subprocess
@@ -42,6 +43,17 @@ def write_comparison(program, folder):
     return folder / "comparison.html"
 
 
+def write_predictions(program, folder):
+    graph, times = folder / "graph.dot", folder / "times.json"
+    quoted = [label.replace('"', '\\"') for label in LABELS]
+    graph.write_text("digraph {" + "".join(f'{n} [label="{label}"];' for n, label in enumerate(quoted)) + "}")
+    times.write_text(json.dumps(dict.fromkeys(LABELS, 1)))
+    offload = ["offload", "--data-flow", graph, "--timing", times, "--node", "sierra", "--sweep", "mode=none,async"]
+    for name, command in ("offload", [*offload, "speedup=1:64:x4"]), ("scaling", ["scaling", "--steps", "1"]):
+        subprocess.run([program, "simulate", *command, "--out", folder / name], capture_output=True, check=True)
+    return folder / "offload/report.html", folder / "scaling/report.html"
+
+
 def save(page, figure, kind):
     with page.expect_download() as download:
         figure.locator(f"[data-save={kind}]").click()
@@ -50,14 +62,14 @@ def save(page, figure, kind):
     return Path(download.value.path()).read_bytes()
 
 
-def check(page, report, least_figures, note):
+def check(page, report, least_figures, note, labels=LABELS):
     complaints, requests = [], []
     for event in "console", "pageerror", "dialog":
         page.on(event, lambda what: complaints.append(str(what)))
     page.on("request", lambda request: requests.append(request.url))
     page.goto(report.as_uri())
     assert requests == [report.as_uri()], requests
-    assert all(label in page.inner_text("table") for label in LABELS)
+    assert all(label in "".join(page.locator("table").all_inner_texts()) for label in labels)
     assert page.evaluate(FIND_OVERHANG) == [], page.evaluate(FIND_OVERHANG)
     figures = page.locator("figure").all()
     assert len(figures) >= least_figures
@@ -80,6 +92,9 @@ def main():
             report = write_report(program, Path(folder) / workload, workload, dataset)
             check(offline.new_page(), report, figures, "TOY DATA")
         check(offline.new_page(), write_comparison(program, Path(folder)), 7, "")
+        offload, scaling = write_predictions(program, Path(folder))
+        check(offline.new_page(), offload, 5, "prediction")
+        check(offline.new_page(), scaling, 8, "prediction", labels=[])
         browser.close()
 
 

@@ -1,0 +1,12 @@
+set(offload cmssw.c files.c gaudi.c logic.c names.c scenario.c scheduler.c study.c workflow.c)
+list(TRANSFORM offload PREPEND offload/)
+ptk_add_layer(simulate SOURCES ${offload} USES ptk_io)
+
+add_library(ptk_scaling STATIC scaling/calibration.c scaling/demand.c scaling/network.c scaling/platform.c scaling/step.c)
+target_link_libraries(ptk_scaling PUBLIC ptk_simulate ptk_mlpf ptk_schedule)
+if(TARGET ptk::simgrid_headers)
+  target_sources(ptk_scaling PRIVATE scaling/simgrid.c)
+  target_link_libraries(ptk_scaling PRIVATE ptk::simgrid_headers)
+else()
+  target_sources(ptk_scaling PRIVATE scaling/simgrid_absent.c)
+endif()
