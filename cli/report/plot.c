@@ -162,8 +162,12 @@ static void draw_data(const canvas *c, const plot *own)
     if (own->marks_one)
         put_markup(c->out, "<path stroke=\"#bbb\" d=\"M0 %.1fH%d\"/>", down(c, 1), WIDTH);
     const double spacing = fmin(5, 30 / (double)own->count);
+    int marked = 0;
+    for (size_t s = 0; s < own->count; s++)
+        marked += own->series[s].style == MARKERS;
     for (size_t s = own->count; s-- > 0;) { /* the first on top */
-        const double nudge = own->series[s].style == MARKERS ? ((double)s - (double)(own->count - 1) / 2) * spacing : 0;
+        const double nudge =
+            own->series[s].style == MARKERS && marked > 1 ? ((double)s - (double)(own->count - 1) / 2) * spacing : 0;
         draw_series(c, &own->series[s], nudge);
     }
     put_markup(c->out, "</svg>");

@@ -54,31 +54,15 @@ static ptk_status complete_scenario(const request *asked, ptk_scenario *s)
     return PTK_OK;
 }
 
-static ptk_status time_on_host(const ptk_study *study, const ptk_measures *measures, int64_t *makespan)
-{
-    *makespan = study->outcome.makespan;
-    if (study->offloaded_count == 0)
-        return PTK_OK;
-    ptk_scenario scenario = study->scenario;
-    scenario.mode = PTK_NO_OFFLOAD;
-    ptk_study on_host;
-    const ptk_status status = ptk_study_run(&on_host, study->workflow, measures, &scenario, NULL);
-    *makespan = on_host.outcome.makespan;
-    ptk_study_release(&on_host);
-    return status;
-}
-
 static ptk_status run_point(const context *c, const request *asked, session *s, ptk_study *study, json_t **row)
 {
     const ptk_watcher watcher = watch_into(&s->trace);
     const int64_t number = (int64_t)json_array_size(s->rows);
     ptk_scenario scenario;
-    int64_t on_host;
     PTK_TRY(enter_point(c, &s->sweep, asked->sweepable, number, row));
     PTK_TRY(complete_scenario(asked, &scenario));
     PTK_TRY(ptk_study_run(study, &s->workflow, &s->measures, &scenario, asked->trace ? &watcher : NULL));
-    PTK_TRY(time_on_host(study, &s->measures, &on_host));
-    describe_study(study, &s->measures, on_host, row);
+    describe_study(study, &s->measures, row);
     if (number == 0)
         PTK_TRY(describe_algorithms(study, &s->measures, (int)asked->top, row));
     if (json_array_append(s->rows, *row) != 0)

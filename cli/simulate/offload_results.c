@@ -32,7 +32,7 @@ static void describe_scenario(const ptk_scenario *s, json_t **row)
     put_real(row, "bandwidth", s->bandwidth);
 }
 
-void describe_study(const ptk_study *study, const ptk_measures *measures, int64_t on_host, json_t **row)
+void describe_study(const ptk_study *study, const ptk_measures *measures, json_t **row)
 {
     const ptk_scenario *s = &study->scenario;
     const ptk_outcome *outcome = &study->outcome;
@@ -49,7 +49,7 @@ void describe_study(const ptk_study *study, const ptk_measures *measures, int64_
     put_integer(row, "accepted_events", outcome->accepted_events);
     put_integer(row, "makespan_ns", outcome->makespan);
     put_real(row, "events_per_s", 1e9 * (double)s->events / makespan);
-    put_real(row, "gain", (double)on_host / makespan);
+    put_real(row, "gain", (double)study->makespan_on_host / makespan);
     put_real(row, "host_utilisation", (double)outcome->total.host / (double)s->threads / makespan);
     put_real(row, "device_utilisation", s->lanes ? (double)outcome->total.device / (double)s->lanes / makespan : NAN);
     put_real(row, "busy_lanes", (double)outcome->total.device / makespan);

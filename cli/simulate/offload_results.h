@@ -4,8 +4,8 @@
 #include "cli/simulate/rows.h"
 #include "simulate/offload/study.h"
 
-/* Adds a run's figures to its row. `on_host` is the makespan of the same without offload. */
-void describe_study(const ptk_study *study, const ptk_measures *measures, int64_t on_host, json_t **row);
+/* Adds a run's figures to its row. */
+void describe_study(const ptk_study *study, const ptk_measures *measures, json_t **row);
 /* Adds the lists: what is offloaded, the critical path, and the `top` algorithms to port. */
 ptk_status describe_algorithms(const ptk_study *study, const ptk_measures *measures, int top, json_t **row);
 

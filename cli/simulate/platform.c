@@ -19,7 +19,8 @@ static const double NOTABLE_MISFIT = 0.25;
 static void tell_fit(const char *path, const ptk_allreduce_times *times)
 {
     double worst = 0;
-    tell("%s, on %d ranks\n%12s %14s %14s", path, times->ranks, "bytes", "measured us", "predicted us");
+    tell("%s, on %d ranks", path, times->ranks);
+    tell("%12s %14s %14s", "bytes", "measured us", "predicted us");
     for (const struct ptk_allreduce_time *size = times->sizes; size < times->sizes + times->count; size++) {
         tell("%12lld %14.2f %14.2f", (long long)size->bytes, 1e6 * size->measured, 1e6 * size->simulated);
         worst = fmax(worst, fabs(size->simulated / size->measured - 1));

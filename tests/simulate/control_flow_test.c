@@ -106,6 +106,10 @@ static void conditions_run_on_demand_and_only_when_they_are_due(void **state)
     assert_near(test_makespan(&w, s), 100 + 10 * 3, 0);
     s.conditions_every = 4;
     assert_near(test_makespan(&w, s), 3 * 100 + 10 * 3, 0);
+    ptk_study study;
+    assert_ok(test_study(&w, s, NULL, &study));
+    assert_near(study.latency, 33, 1e-12);
+    ptk_study_release(&study);
     ptk_workflow_release(&w);
 }
 

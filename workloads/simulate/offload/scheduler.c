@@ -75,7 +75,7 @@ static ptk_status prepare_algorithms(scheduler *s, const bool *offloaded)
     for (int v = 0; v < w->count; v++) {
         const ptk_vertex *vertex = &w->vertices[v];
         algorithm *a = &s->algorithms[v];
-        *a = (algorithm){costs, (int)ptk_max(1, vertex->event_count), offloaded[v], NULL};
+        *a = (algorithm){costs, (int)ptk_max(1, vertex->event_count), offloaded && offloaded[v], NULL};
         s->limits[v].spare = vertex->instances;
         if (!s->scenario->ignores_instances && (vertex->is_exclusive || vertex->instances))
             a->limit = &s->limits[vertex->is_exclusive ? w->count : v];

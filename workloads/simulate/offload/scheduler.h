@@ -27,6 +27,6 @@ typedef struct ptk_outcome {
     ptk_usage *by_vertex; /* free it, also after a failure */
 } ptk_outcome;
 
-/* `watcher` may be NULL. */
+/* `offloaded` and `watcher` may be NULL. */
 ptk_status ptk_schedule_events(const ptk_workflow *workflow, const ptk_scenario *scenario, const bool *offloaded,
                                const ptk_watcher *watcher, ptk_outcome *out);

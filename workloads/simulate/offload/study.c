@@ -63,27 +63,43 @@ static ptk_status list_busy_seconds(const ptk_study *s, double **seconds)
     return PTK_OK;
 }
 
-static bool are_events_alike(const ptk_workflow *w)
+static ptk_status find_makespan(const ptk_workflow *w, const ptk_scenario *s, const bool *offloaded, int64_t *makespan)
+{
+    ptk_outcome outcome;
+    const ptk_status status = ptk_schedule_events(w, s, offloaded, NULL, &outcome);
+    *makespan = outcome.makespan;
+    free(outcome.by_vertex);
+    return status;
+}
+
+static bool do_only_conditions_differ(const ptk_workflow *w)
 {
     for (const ptk_vertex *v = w->vertices; v < w->vertices + w->count; v++)
-        if (v->event_count > 1 || v->demand == PTK_RUNS_FOR_CONDITIONS || (v->pass_rate > 0 && v->pass_rate < 1))
+        if (v->event_count > 1 || (v->pass_rate > 0 && v->pass_rate < 1))
             return false;
     return true;
 }
 
+/* Where it can, from two events alone: the first runs the conditions, and the second stands for those that do not. */
 static ptk_status find_latency(ptk_study *s)
 {
+    const int64_t events = s->scenario.events, every = s->scenario.conditions_every;
+    const int64_t like_first = every ? ptk_ceil_div(events, every) : 1;
     ptk_scenario unlimited = s->scenario;
     unlimited.threads = INT64_MAX;
     unlimited.slots = 1;
     unlimited.lanes = 0;
     unlimited.ignores_instances = true;
-    unlimited.events = are_events_alike(s->workflow) ? 1 : unlimited.events;
-    ptk_outcome outcome;
-    const ptk_status status = ptk_schedule_events(s->workflow, &unlimited, s->offloaded, NULL, &outcome);
-    s->latency = 1e-9 * (double)outcome.makespan / (double)unlimited.events;
-    free(outcome.by_vertex);
-    return status;
+    unlimited.events = do_only_conditions_differ(s->workflow) ? 1 : events;
+    int64_t total, both;
+    PTK_TRY(find_makespan(s->workflow, &unlimited, s->offloaded, &total));
+    if (unlimited.events < events) {
+        unlimited.events = 2;
+        PTK_TRY(find_makespan(s->workflow, &unlimited, s->offloaded, &both));
+        total = like_first * total + (events - like_first) * (both - total);
+    }
+    s->latency = per_event(s, total);
+    return PTK_OK;
 }
 
 static load load_of(const ptk_study *s)
@@ -111,6 +127,9 @@ ptk_status ptk_study_run(ptk_study *study, const ptk_workflow *workflow, const p
             study->offloaded[v] && measures->work > 0 ? workflow->vertices[v].seconds / measures->work : 0;
     }
     PTK_TRY(ptk_schedule_events(workflow, scenario, study->offloaded, watcher, &study->outcome));
+    study->makespan_on_host = study->outcome.makespan;
+    if (study->offloaded_count > 0)
+        PTK_TRY(find_makespan(workflow, scenario, NULL, &study->makespan_on_host));
     PTK_TRY(find_latency(study));
     double *seconds;
     PTK_TRY(list_busy_seconds(study, &seconds));

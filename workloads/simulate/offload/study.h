@@ -13,6 +13,7 @@ typedef struct ptk_study {
     int offloaded_count;
     double offloaded_share; /* of the work */
     ptk_outcome outcome;
+    int64_t makespan_on_host; /* of the same without offload */
 
     double latency;            /* an event's mean seconds, if it never waited for a thread, a lane or an instance */
     double bounds[PTK_BOUNDS]; /* events a second; infinite where there is none */

@@ -21,7 +21,7 @@ TARGETS = (
     "openmp-amdgcn",
     "level-zero",
 )
-OPTIONAL_LIBRARIES = ("ucx", "pmix", "hwloc", "zfp", "snappy", "brotli")
+OPTIONAL_LIBRARIES = ("ucx", "pmix", "hwloc", "zfp", "snappy", "brotli", "simgrid")
 
 
 class Partikern(CMakePackage):
@@ -40,6 +40,8 @@ class Partikern(CMakePackage):
         depends_on(library, when=f"+{library}")
 
     depends_on("c", type="build")
+    depends_on("libarchive")
+    depends_on("libxml2")
     depends_on("cmake@3.21:", type="build")
     depends_on("zstd")
     depends_on("jansson")
