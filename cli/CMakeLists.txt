@@ -21,11 +21,11 @@ target_sources(ptk_cli PRIVATE compare/compare.c fit.c fitting.c verification.c)
 set(simulation offload.c offload_results.c platform.c rows.c scaling.c scaling_results.c simulate.c speed_up.c sweep.c
   trace.c)
 list(TRANSFORM simulation PREPEND simulate/)
-target_sources(ptk_cli PRIVATE members.c ${simulation})
+target_sources(ptk_cli PRIVATE members.c score.c table.c ${simulation})
 add_subdirectory(suite)
 ptk_export_headers(ptk_cli cli PRIVATE)
 target_link_libraries(ptk_cli PUBLIC ptk_mlpf ptk_backend_headers ptk_launch_common ptk_library ptk_placement ptk_report
-  ptk_calorimeter ptk_comparison ptk_jedinet ptk_scaling)
+  ptk_calorimeter ptk_comparison ptk_jedinet ptk_mlperf ptk_scaling)
 foreach(feature ucx pmix zfp)
   target_link_libraries(ptk_cli PRIVATE $<TARGET_NAME_IF_EXISTS:ptk::${feature}_headers>)
 endforeach()

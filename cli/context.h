@@ -65,6 +65,7 @@ ptk_status run_fit(context *c);
 ptk_status run_infer(context *c);
 ptk_status run_info(context *c);
 ptk_status run_inspect(context *c);
+ptk_status run_score(context *c);
 ptk_status run_simulate(context *c);
 ptk_status run_train(context *c);
 ptk_status run_verify(context *c);

@@ -19,6 +19,7 @@ static const command COMMANDS[] = {
     {"verify", "Checks this build against a reference case.", .run = run_verify},
     {"bench", "Times a model, a collective or a pattern of communication.", .run = run_bench, .members = benchmarks},
     {"compare", "Sets results of `bench suite` side by side, and writes a report.", .run = run_compare},
+    {"score", "Turns logs of MLPerf HPC into the benchmark's result.", .run = run_score},
     {"simulate", "Predicts the gain from offloading a workflow, or how training scales.", .run = run_simulate,
      .members = simulators},
     {"info", "Shows the build, its features, the devices and how ranks reach each other.", .run = run_info},

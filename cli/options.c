@@ -129,6 +129,11 @@ static bool has_value_next(const parser *p)
 static ptk_status store_words(parser *p, const option *own, const char *first)
 {
     for (const char *word = first; word; word = has_value_next(p) ? *p->next++ : NULL) {
+        if (own->words->all) {
+            if (json_array_append_new(own->words->all, json_string_nocheck(word)) != 0)
+                return ptk_fail(PTK_ERR_MEMORY, "cannot keep the values of %s", own->name);
+            continue;
+        }
         if (own->words->count == MAX_WORDS)
             return ptk_fail(PTK_ERR_ARGUMENT, "%s takes at most %d values: %s", own->name, MAX_WORDS, own->help);
         own->words->words[own->words->count++] = word;

@@ -8,6 +8,7 @@ enum { MAX_WORDS = 8 };
 typedef struct word_list {
     int count;
     const char *words[MAX_WORDS];
+    json_t *all; /* if this array is given, it takes them instead, without a limit */
 } word_list;
 
 /* Exactly one of the targets is set. A name without dashes is a positional argument. A table ends with a NULL name. */

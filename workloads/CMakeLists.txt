@@ -1,5 +1,6 @@
 add_subdirectory(calorimeter)
 add_subdirectory(jedinet)
+add_subdirectory(mlperf)
 add_subdirectory(mlpf)
 add_subdirectory(mlpf/api)
 add_subdirectory(simulate)

@@ -126,14 +126,14 @@ static const column TIME_COLUMNS[] = {{"algorithm", "algorithm", 0}, {"seconds",
 static json_t *tabulate_first(const json_t *rows, const column *columns)
 {
     json_t *first = json_pack("[O]", json_array_get(rows, 0)),
-           *table = first ? tabulate_rows(first, NULL, columns) : NULL;
+           *table = first ? tabulate_rows(first, NULL, 0, columns) : NULL;
     json_decref(first);
     return table;
 }
 
 static json_t *tabulate_list(const json_t *rows, const char *key, const column *columns)
 {
-    return tabulate_rows(json_object_get(json_array_get(rows, 0), key), NULL, columns);
+    return tabulate_rows(json_object_get(json_array_get(rows, 0), key), NULL, 0, columns);
 }
 
 static ptk_status print_after_gap(const char *caption, json_t *table)
@@ -147,7 +147,7 @@ ptk_status print_offload(const json_t *rows, const sweep_plan *sweep)
     puts(PREDICTION ".");
     PTK_TRY(print_after_gap("The workflow", tabulate_first(rows, WORKFLOW_COLUMNS)));
     if (sweep->count > 0)
-        return print_after_gap("The predicted runs", tabulate_rows(rows, sweep, RUN_COLUMNS));
+        return print_after_gap("The predicted runs", tabulate_rows(rows, sweep->keys, sweep->count, RUN_COLUMNS));
     PTK_TRY(print_after_gap("The machine", tabulate_first(rows, MACHINE_COLUMNS)));
     PTK_TRY(print_after_gap("The predicted run", tabulate_first(rows, RUN_COLUMNS)));
     PTK_TRY(print_after_gap("The most events a second that each allows", tabulate_first(rows, BOUND_COLUMNS)));
@@ -217,7 +217,7 @@ ptk_status render_offload(ptk_byte_buffer *out, const char *name, const json_t *
                   "The gain is over the same threads and slots without offload. The bound is in events a second.");
     if (sweep->count > 0)
         PTK_TRY(put_sweep(out, rows, sweep));
-    put_table(out, tabulate_rows(rows, sweep, RUN_COLUMNS));
+    put_table(out, tabulate_rows(rows, sweep->keys, sweep->count, RUN_COLUMNS));
     begin_section(out, "What to port", "What each algorithm would gain if it alone moved too, in the first run.");
     PTK_TRY(put_ranking(out, json_object_get(json_array_get(rows, 0), "ranking")));
     put_table(out, tabulate_list(rows, "ranking", RANKING_COLUMNS));

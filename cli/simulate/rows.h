@@ -1,22 +1,11 @@
-/* Results as an array of objects with the same keys, and the tables, CSV and plots that are made of them. */
+/* Results as an array of objects with the same keys, and the CSV and plots that are made of them. */
 #pragma once
 
 #include "cli/simulate/sweep.h"
+#include "cli/table.h"
 #include "report/plot.h"
 
 #define PREDICTION "A prediction by simulation, not a measurement"
-
-typedef struct column {
-    const char *key, *heading;
-    double factor; /* on a number; 0 for 1 */
-} column;
-
-/* A new string: four digits of a number, and "-" for nothing. */
-json_t *show_value(const json_t *value, double factor);
-/* As rows of strings. The swept keys come first; `sweep` may be NULL. The columns end with a NULL key. */
-json_t *tabulate_rows(const json_t *rows, const sweep_plan *sweep, const column *columns);
-/* Of one object, all members that are not arrays or objects. */
-json_t *tabulate_members(const json_t *object);
 
 typedef struct curves {
     const char *title;

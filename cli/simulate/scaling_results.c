@@ -27,7 +27,7 @@ static json_t *tabulate_curve(const json_t *rows, const sweep_plan *sweep)
                               {"efficiency", "efficiency %", 100},
                               {sweep->count ? "over_first" : NULL, "over first", 0},
                               {0}};
-    return tabulate_rows(rows, sweep, columns);
+    return tabulate_rows(rows, sweep->keys, sweep->count, columns);
 }
 
 static json_t *select_rows(const json_t *rows, const char *scaling)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/context.h"
+#include "cli/table.h"
 
 #define SWEEP_OPTION(list)                                                                                          \
     {                                                                                                               \
@@ -11,8 +12,8 @@
 
 typedef struct sweep_plan {
     int count;
-    char keys[MAX_WORDS][32];  /* as in a row: without dashes */
-    json_t *values[MAX_WORDS]; /* arrays of strings */
+    column_key keys[MAX_WORDS]; /* as in a row: without dashes */
+    json_t *values[MAX_WORDS];  /* arrays of strings */
 } sweep_plan;
 
 /* Checks every value against `table`, whose targets it overwrites. Release the plan also if this fails. */

@@ -6,6 +6,8 @@
 
 #include <iconv.h>
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 static ptk_status parse(const char *path, const char *text, size_t size, json_t **out)
@@ -114,6 +116,16 @@ json_t *ptk_json_name(const char *text)
     name = json_string(plain);
     free(plain);
     return name;
+}
+
+json_t *ptk_json_text(const char *format, ...)
+{
+    char text[PTK_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return ptk_json_name(text);
 }
 
 ptk_status ptk_json_set_as_text(json_t *object, const char *key, const json_t *value)

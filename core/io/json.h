@@ -21,5 +21,7 @@ void ptk_json_append(json_t **array, json_t *value);
 void ptk_json_put(json_t **object, const char *key, json_t *value);
 /* A string for a name that need not be UTF-8. If it is not, each byte past ASCII becomes '?'. NULL without memory. */
 json_t *ptk_json_name(const char *text);
+/* The same of a format's text, which is cut at the size of a message. */
+PTK_PRINTF(1) json_t *ptk_json_text(const char *format, ...);
 /* Stores `value` as a string, as safetensors metadata demands. Its numbers read back exactly. */
 ptk_status ptk_json_set_as_text(json_t *object, const char *key, const json_t *value);

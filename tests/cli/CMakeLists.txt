@@ -4,7 +4,8 @@ target_compile_definitions(ptk_test_program PRIVATE PTK_PROGRAM="$<TARGET_FILE:p
 target_include_directories(ptk_test_program PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 add_dependencies(ptk_test_program partikern)
 
-foreach(name bad_input commands formats hyperparameters interruption many_shards outputs predictions real_events)
+foreach(name bad_input commands formats hyperparameters interruption many_shards outputs predictions real_events
+    score)
   ptk_add_test(${name} USES ptk_test_program)
 endforeach()
 

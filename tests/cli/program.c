@@ -49,8 +49,9 @@ static bool set_limit(int resource, rlim_t value)
 static const char *with_device(const char *command)
 {
     const char *device = getenv("PTK_TEST_DEVICE"), *options = strchr(command, ' ');
-    const bool takes_none = strncmp(command, "compare ", strlen("compare ")) == 0 ||
-                            strncmp(command, "simulate ", strlen("simulate ")) == 0;
+    bool takes_none = false;
+    for (const char *const *name = (const char *const[]){"compare ", "score ", "simulate ", NULL}; *name; name++)
+        takes_none |= strncmp(command, *name, strlen(*name)) == 0;
     if (!options || takes_none || strstr(command, "--device"))
         return command;
     return test_text("%.*s --device %s%s", (int)(options - command), command, device && *device ? device : "cpu",

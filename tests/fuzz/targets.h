@@ -32,6 +32,8 @@ fuzz_target fuzz_digis;
 fuzz_target fuzz_jets;
 /* The input is any file that a simulator reads. A workflow is also run. */
 fuzz_target fuzz_workflow;
+/* The input is a log of MLPerf, which is checked and scored. */
+fuzz_target fuzz_log;
 
 /* Writes the input to a scratch file, the same in each call, and gives its path. */
 const char *fuzz_as_file(ptk_bytes input);

@@ -173,6 +173,26 @@ static void seed_workflows(void)
     }
 }
 
+static void seed_log(void)
+{
+    static const char *const EVENTS[][2] = {{"submission_benchmark", "\"deepcam\""},
+                                            {"submission_division", "\"closed\""},
+                                            {"opt_name", "\"LAMB\""},
+                                            {"opt_betas", "[0.9, NaN]"},
+                                            {"run_start", "null"},
+                                            {"epoch_start", "null"},
+                                            {"eval_accuracy", "0.9"},
+                                            {"run_stop", "null"}};
+    test_buffer seed = {0};
+    for (int e = 0; e < PTK_COUNT(EVENTS); e++) {
+        const char *line =
+            test_text(":::MLLOG {\"time_ms\": %d, \"key\": \"%s\", \"value\": %s, \"metadata\": {\"epoch_num\": 1}}\n",
+                      e, EVENTS[e][0], EVENTS[e][1]);
+        test_put(&seed, line, strlen(line));
+    }
+    SAVE_SEED(log, &seed);
+}
+
 /* Without the checksum, which would refuse nearly every change. It closes the file. */
 static test_buffer strip_checksum(ptk_safetensors *file, const char *const *kept_keys)
 {
@@ -231,6 +251,7 @@ static void targets_accept_their_seeds(void **state)
     seed_predictions();
     seed_result();
     seed_workflows();
+    seed_log();
     seed_digis(&ptk_ecal);
     seed_digis(&ptk_hcal);
     seed_jets();

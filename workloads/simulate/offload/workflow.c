@@ -3,7 +3,6 @@
 #include "base/memory.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -57,16 +56,11 @@ ptk_status ptk_workflow_add(ptk_workflow *workflow, ptk_vertex_kind kind, const 
     return PTK_OK;
 }
 
-void ptk_workflow_note(ptk_workflow *workflow, const char *format, ...)
+void ptk_workflow_keep_note(ptk_workflow *workflow, json_t *text)
 {
-    char text[PTK_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     if (!workflow->notes)
         workflow->notes = json_array();
-    json_array_append_new(workflow->notes, ptk_json_name(text));
+    json_array_append_new(workflow->notes, text);
 }
 
 static ptk_status list_neighbours(const ptk_arrows *arrows, int count, bool is_backward, ptk_neighbours *out)

@@ -71,7 +71,8 @@ void ptk_workflow_release(ptk_workflow *workflow);
 ptk_status ptk_workflow_add(ptk_workflow *workflow, ptk_vertex_kind kind, const char *name, int *number);
 /* -1 if there is no such algorithm. */
 int ptk_workflow_find(const ptk_workflow *workflow, const char *name);
-PTK_PRINTF(2) void ptk_workflow_note(ptk_workflow *workflow, const char *format, ...);
+void ptk_workflow_keep_note(ptk_workflow *workflow, json_t *text);
+#define ptk_workflow_note(workflow, ...) ptk_workflow_keep_note(workflow, ptk_json_text(__VA_ARGS__))
 /* After vertices or arrows were added. It fails on a cycle, and names its members. */
 ptk_status ptk_workflow_connect(ptk_workflow *workflow);
 
