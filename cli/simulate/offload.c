@@ -94,21 +94,40 @@ static ptk_status read_workflow(const request *asked, session *s)
     return PTK_OK;
 }
 
+static void warn_of_idle_options(const request *asked, const sweep_plan *sweep)
+{
+    const ptk_scenario *s = &asked->scenario;
+    const bool chooses = s->algorithms || s->min_share > 0 || s->only_critical || s->random_count;
+    if (s->mode == PTK_NO_OFFLOAD && !is_swept(sweep, "--mode") && (chooses || s->speedup != 1))
+        tell("warning: nothing is offloaded without --mode blocking or async");
+    if (s->bytes > 0 && s->bandwidth == 0 && s->conversion_rate == 0 && asked->node == UNSET)
+        tell("warning: --bytes cost nothing without --bandwidth, --conversion-rate or --node");
+}
+
+static ptk_status prepare_trace(const request *asked)
+{
+    const char *inputs[] = {asked->files.data_flow, asked->files.timing, asked->files.control_flow,
+                            asked->results.words[0], asked->results.words[1]};
+    for (int i = 0; asked->trace && i < PTK_COUNT(inputs); i++)
+        if (inputs[i])
+            PTK_TRY(prepare_output_file(asked->trace, asked->out.force, inputs[i]));
+    return PTK_OK;
+}
+
 static ptk_status prepare(const context *c, request *asked, session *s)
 {
-    const ptk_scenario *scenario = &asked->scenario;
-    if (asked->results.count > 0 || asked->benchmark)
-        PTK_TRY(measure_speed_up(&asked->results, asked->benchmark, &asked->scenario.speedup));
     PTK_TRY(plan_sweep(c, &asked->sweep, asked->sweepable, &s->sweep));
+    rename_swept(&s->sweep, "--algorithms", "chosen");
     if (asked->trace && s->sweep.count > 0)
         return ptk_fail(PTK_ERR_ARGUMENT, "--trace shows one run, so it excludes --sweep");
+    if (asked->results.count > 0 && (asked->scenario.speedup != 1 || is_swept(&s->sweep, "--speedup")))
+        return ptk_fail(PTK_ERR_ARGUMENT, "--speedup and --speedup-from both set the speed-up. Give one");
+    if (asked->results.count > 0 || asked->benchmark)
+        PTK_TRY(measure_speed_up(&asked->results, asked->benchmark, &asked->scenario.speedup));
     PTK_TRY(read_workflow(asked, s));
-    if (scenario->mode == PTK_NO_OFFLOAD && s->sweep.count == 0 &&
-        (scenario->algorithms || scenario->min_share > 0 || scenario->only_critical || scenario->random_count ||
-         scenario->speedup != 1))
-        tell("warning: nothing is offloaded without --mode blocking or async");
+    warn_of_idle_options(asked, &s->sweep);
     PTK_TRY(prepare_destination(&asked->out));
-    return asked->trace ? prepare_output_file(asked->trace, asked->out.force, asked->files.data_flow) : PTK_OK;
+    return prepare_trace(asked);
 }
 
 static ptk_status write_report(const request *asked, const session *s)

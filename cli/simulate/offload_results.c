@@ -142,6 +142,16 @@ static ptk_status print_after_gap(const char *caption, json_t *table)
     return print_table(caption, table);
 }
 
+/* NULL if some algorithm is worth porting, or if there is no device to tell by. */
+static const char *find_caveat(const json_t *rows)
+{
+    const json_t *gain =
+        json_object_get(json_array_get(json_object_get(json_array_get(rows, 0), "ranking"), 0), "gain");
+    return json_is_number(gain) && json_number_value(gain) <= 1 + 1e-9
+               ? "No further algorithm would gain on this device. It needs more lanes, or faster ones."
+               : NULL;
+}
+
 ptk_status print_offload(const json_t *rows, const sweep_plan *sweep)
 {
     puts(PREDICTION ".");
@@ -151,7 +161,10 @@ ptk_status print_offload(const json_t *rows, const sweep_plan *sweep)
     PTK_TRY(print_after_gap("The machine", tabulate_first(rows, MACHINE_COLUMNS)));
     PTK_TRY(print_after_gap("The predicted run", tabulate_first(rows, RUN_COLUMNS)));
     PTK_TRY(print_after_gap("The most events a second that each allows", tabulate_first(rows, BOUND_COLUMNS)));
-    return print_after_gap("Most worth porting next", tabulate_list(rows, "ranking", RANKING_COLUMNS));
+    PTK_TRY(print_after_gap("Most worth porting next", tabulate_list(rows, "ranking", RANKING_COLUMNS)));
+    if (find_caveat(rows))
+        puts(find_caveat(rows));
+    return PTK_OK;
 }
 
 static const char *choose_x(const json_t *rows, const sweep_plan *sweep)
@@ -219,6 +232,8 @@ ptk_status render_offload(ptk_byte_buffer *out, const char *name, const json_t *
         PTK_TRY(put_sweep(out, rows, sweep));
     put_table(out, tabulate_rows(rows, sweep->keys, sweep->count, RUN_COLUMNS));
     begin_section(out, "What to port", "What each algorithm would gain if it alone moved too, in the first run.");
+    if (find_caveat(rows))
+        put_warning(out, find_caveat(rows));
     PTK_TRY(put_ranking(out, json_object_get(json_array_get(rows, 0), "ranking")));
     put_table(out, tabulate_list(rows, "ranking", RANKING_COLUMNS));
     begin_section(out, "The first run in full", NULL);

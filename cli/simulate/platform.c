@@ -41,7 +41,9 @@ static ptk_status calibrate(const request *asked, ptk_platform *platform)
             if (times.ranks > platform->gpus_per_node * platform->nodes)
                 return ptk_fail(PTK_ERR_ARGUMENT, "%s has more ranks than the platform. Raise --nodes",
                                 asked->measurements.words[m]);
-            PTK_TRY(ptk_calibrate_platform(platform, &times));
+            const ptk_status status = ptk_calibrate_platform(platform, &times);
+            if (status != PTK_OK)
+                return ptk_fail_within(status, "%s", asked->measurements.words[m]);
             tell_fit(asked->measurements.words[m], &times);
         }
     }

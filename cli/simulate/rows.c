@@ -117,15 +117,25 @@ ptk_status put_curves(ptk_byte_buffer *out, const json_t *rows, const curves *wa
     return groups ? PTK_OK : ptk_fail(PTK_ERR_MEMORY, "cannot sort the results into curves");
 }
 
-static void put_csv_line(ptk_byte_buffer *out, const json_t *first, const json_t *row)
+enum { MAX_FIELDS = 128 };
+
+/* The members of `object` that `first` has, or their keys if there is no object. Returns the new count. */
+static int add_fields(json_t **fields, int count, const json_t *first, const json_t *object, const char *prefix)
 {
-    enum { MAX_FIELDS = 96 };
-    json_t *fields[MAX_FIELDS], *value;
     const char *key;
-    int count = 0;
+    json_t *value;
     json_object_foreach ((json_t *)first, key, value)
         if (is_plain(value) && count < MAX_FIELDS)
-            fields[count++] = row ? json_incref(json_object_get(row, key)) : json_string(key);
+            fields[count++] = object ? json_incref(json_object_get(object, key)) : json_sprintf("%s%s", prefix, key);
+    return count;
+}
+
+static void put_csv_line(ptk_byte_buffer *out, const json_t *first, const json_t *row)
+{
+    json_t *fields[MAX_FIELDS];
+    int count = add_fields(fields, 0, first, row, "");
+    count = add_fields(fields, count, json_object_get(first, "assumptions"), json_object_get(row, "assumptions"),
+                       "assumed_");
     put_csv_row(out, (const json_t *const *)fields, count);
     while (count > 0)
         json_decref(fields[--count]);

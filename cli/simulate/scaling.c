@@ -16,6 +16,7 @@ enum { UNSET = -1, MAX_NODE_COUNTS = 64, USUAL_NODES = 32, SAMPLED_EVENTS = 512 
 /* CMS's events of Run 3, and how upstream trains on them. */
 enum { CMS_MEDIAN_ELEMENTS = 3700, CMS_BATCH_PER_GPU = 4 };
 #define USUAL_SPREAD 0.125
+#define USUAL_SIZE_ERROR 0.01
 #define USUAL_SERIAL_SECONDS 2e-4
 static const char *const ALGORITHMS[] = {"auto", "doubling",       "halving",   "ring",
                                          "tree", "pipelined_tree", "hierarchy", NULL};
@@ -26,7 +27,7 @@ typedef struct request {
     ptk_dataset_options data_options;
     int scaling, algorithm, compression;
     int64_t batch_per_rank, batch, elements, bucket_bytes, epoch_events, steps, seed;
-    double tflops, read, serial, spread, jitter;
+    double tflops, read, serial, spread, size_error, jitter;
     ptk_epoch_costs epoch;
     word_list sweep;
     destination out;
@@ -80,12 +81,21 @@ static ptk_status list_nodes(const request *asked, curve *own)
     return status;
 }
 
+static double or_else(double given, double otherwise)
+{
+    return given == UNSET ? otherwise : given;
+}
+
 static ptk_status find_sizes(const request *asked, int64_t usual_elements, ptk_event_sizes *sizes)
 {
     if (!asked->data) {
-        ptk_draw_event_sizes(asked->elements ? asked->elements : usual_elements, asked->spread, sizes);
+        ptk_draw_event_sizes(asked->elements ? asked->elements : usual_elements, or_else(asked->spread, USUAL_SPREAD),
+                             or_else(asked->size_error, USUAL_SIZE_ERROR), sizes);
         return PTK_OK;
     }
+    if (asked->elements || asked->spread != UNSET || asked->size_error != UNSET)
+        return ptk_fail(PTK_ERR_ARGUMENT,
+                        "--data gives the events' sizes, so it excludes --elements, --spread and --size-error");
     ptk_dataset *data;
     PTK_TRY(ptk_dataset_open_with(asked->data, NULL, asked->data_options, &data));
     const ptk_status status = ptk_sample_event_sizes(data, SAMPLED_EVENTS, sizes);
@@ -146,29 +156,43 @@ static ptk_status describe_curve(session *s)
     if (own->batch_per_rank * own->nodes[own->node_counts - 1] * own->platform.gpus_per_node > PTK_MAX_BATCH)
         return ptk_fail(PTK_ERR_ARGUMENT, "the batch of all ranks would be more than %d. Lower --batch-per-rank",
                         PTK_MAX_BATCH);
-    own->profile.serial_seconds = asked->serial == UNSET ? own->profile.serial_seconds : asked->serial;
+    own->profile.serial_seconds = or_else(asked->serial, own->profile.serial_seconds);
     own->epoch = (ptk_epoch_costs){0};
     if (asked->timeline)
         PTK_TRY(ptk_read_epoch_costs(asked->timeline, &own->epoch));
-    own->epoch.serial_seconds =
-        asked->epoch.serial_seconds == UNSET ? own->epoch.serial_seconds : asked->epoch.serial_seconds;
-    own->epoch.shared_seconds =
-        asked->epoch.shared_seconds == UNSET ? own->epoch.shared_seconds : asked->epoch.shared_seconds;
+    own->epoch.serial_seconds = or_else(asked->epoch.serial_seconds, own->epoch.serial_seconds);
+    own->epoch.shared_seconds = or_else(asked->epoch.shared_seconds, own->epoch.shared_seconds);
     return PTK_OK;
 }
 
 static json_t *list_assumptions(const request *asked, const curve *own)
 {
-    json_t *platform,
-        *all = json_pack(
-            "{s:o, s:s, s:I, s:s, s:f, s:f, s:o, s:f, s:f, s:f, s:s, s:I, s:f, s:f, s:I}", "platform",
-            ptk_json_name(asked->platform), "preset", own->preset, "gradient_bytes",
-            (json_int_t)own->profile.gradient_floats * 4, "compute", asked->profile ? "measured" : "counted",
-            "seconds_per_event", own->profile.pass_seconds / (double)own->profile.events, "mean_elements",
-            ptk_mean_length(&own->sizes), "spread", asked->data ? ptk_json_name(asked->data) : json_real(asked->spread),
-            "jitter", asked->jitter, "read", asked->read, "serial", own->profile.serial_seconds, "compression",
-            COMPRESSIONS[asked->compression], "epoch_events", (json_int_t)asked->epoch_events, "epoch_serial",
-            own->epoch.serial_seconds, "epoch_shared", own->epoch.shared_seconds, "steps", (json_int_t)asked->steps);
+    const struct {
+        const char *key;
+        double value;
+    } numbers[] = {
+        {"gradient_bytes", (double)own->profile.gradient_floats * sizeof(float)},
+        {"seconds_per_event", own->profile.pass_seconds / (double)own->profile.events},
+        {"serial", own->profile.serial_seconds},
+        {"mean_elements", ptk_mean_length(&own->sizes)},
+        {"spread", asked->data ? NAN : or_else(asked->spread, USUAL_SPREAD)},
+        {"size_error", asked->data ? NAN : or_else(asked->size_error, USUAL_SIZE_ERROR)},
+        {"jitter", asked->jitter},
+        {"read", asked->read},
+        {"epoch_events", (double)asked->epoch_events},
+        {"epoch_serial", own->epoch.serial_seconds},
+        {"epoch_shared", own->epoch.shared_seconds},
+        {"bucket_bytes", (double)asked->bucket_bytes},
+        {"steps", (double)asked->steps},
+        {"seed", (double)asked->seed},
+    };
+    json_t *platform, *all = json_pack("{s:s, s:s, s:o?, s:s, s:s}", "preset", own->preset, "compute",
+                                       asked->profile ? "measured" : "counted", "data",
+                                       asked->data ? ptk_json_name(asked->data) : NULL, "algorithm",
+                                       ALGORITHMS[asked->algorithm], "compression", COMPRESSIONS[asked->compression]);
+    for (int n = 0; n < PTK_COUNT(numbers); n++)
+        ptk_json_put(&all, numbers[n].key, ptk_json_number(numbers[n].value));
+    ptk_json_put(&all, "platform", ptk_json_name(asked->platform));
     if (ptk_platform_describe(&own->platform, &platform) == PTK_OK && asked->profile)
         json_object_del(platform, "tflops");
     json_object_update_new(all, platform);
@@ -296,6 +320,7 @@ static ptk_status run_request(session *s)
 {
     const request *asked = s->asked;
     PTK_TRY(plan_sweep(s->c, &asked->sweep, asked->sweepable, &s->sweep));
+    rename_swept(&s->sweep, "--batch", "strong_batch");
     for (int64_t p = 1; p < count_points(&s->sweep); p++) /* so that a mistake shows before the long work */
         PTK_TRY(enter_curve(s, p));
     for (int64_t p = 0; p < count_points(&s->sweep); p++) {
@@ -319,7 +344,8 @@ ptk_status simulate_scaling(context *c)
                      .epoch_events = 1000000,
                      .steps = 3,
                      .serial = UNSET,
-                     .spread = USUAL_SPREAD,
+                     .spread = UNSET,
+                     .size_error = UNSET,
                      .jitter = 0.01,
                      .epoch = {UNSET, UNSET}};
     const option first[] = {
@@ -349,7 +375,9 @@ ptk_status simulate_scaling(context *c)
          .integer = &asked.elements, .min = 1, .max = 1 << 20},
         {"--spread", "X", "the standard deviation of their logarithm; 0.125 by default", .real = &asked.spread,
          .max = 2},
-        {"--data", "D", "instead of those two, the sizes of a dataset's events", .text = &asked.data},
+        {"--size-error", "X", "the same of the lengths by which events are dealt, over the true ones; 0.01 by default",
+         .real = &asked.size_error, .max = 2},
+        {"--data", "D", "instead of those three, the sizes of a dataset's events", .text = &asked.data},
         {"--epoch-events", "N", "a million by default", .integer = &asked.epoch_events, .min = 1, .max = 1e15},
         {"--epoch-serial", "SECONDS", "of an epoch that no rank can share, as for a checkpoint",
          .real = &asked.epoch.serial_seconds, .max = 1e9},

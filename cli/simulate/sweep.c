@@ -56,15 +56,34 @@ static void replace_all(char *text, char from, char to)
         *text = to;
 }
 
-static ptk_status set_option(const context *c, const option *table, const char *key, const json_t *value)
+static ptk_status set_option(const context *c, const option *table, const char *name, const json_t *value)
 {
-    char name[40];
-    snprintf(name, sizeof name, "--%s", key);
-    replace_all(name, '_', '-');
     const command_line line = {.name = c->name, .tables = {table}, .is_quiet = true};
     const ptk_status status =
-        parse_command_line(&line, 2, (char *[]){name, (char *)json_string_value(value)}, &(bool){false});
+        parse_command_line(&line, 2, (char *[]){(char *)name, (char *)json_string_value(value)}, &(bool){false});
     return status == PTK_OK ? PTK_OK : ptk_fail_within(status, "--sweep");
+}
+
+bool is_swept(const sweep_plan *plan, const char *name)
+{
+    for (int a = 0; a < plan->count; a++)
+        if (strcmp(plan->options[a], name) == 0)
+            return true;
+    return false;
+}
+
+void rename_swept(sweep_plan *plan, const char *name, const char *key)
+{
+    for (int a = 0; a < plan->count; a++)
+        if (strcmp(plan->options[a], name) == 0)
+            snprintf(plan->keys[a], sizeof plan->keys[a], "%s", key);
+}
+
+static bool takes_no_value(const option *table, const char *name)
+{
+    while (table->name && strcmp(table->name, name) != 0)
+        table++;
+    return table->flag || is_help(name);
 }
 
 static ptk_status add_axis(const context *c, const char *word, const option *table, sweep_plan *plan)
@@ -72,18 +91,21 @@ static ptk_status add_axis(const context *c, const char *word, const option *tab
     const char *equals = strchr(word, '=');
     if (!equals)
         return ptk_fail(PTK_ERR_ARGUMENT, "--sweep: '%s' is not KEY=VALUES, such as seed=1,2,3", word);
-    char *key = plan->keys[plan->count];
-    json_t **values = &plan->values[plan->count++];
-    snprintf(key, sizeof plan->keys[0], "%.*s", (int)(equals - word), word);
+    char *key = plan->keys[plan->count], *name = plan->options[plan->count];
+    snprintf(key, sizeof(column_key), "%.*s", (int)(equals - word), word);
+    snprintf(name, sizeof(column_key), "--%.*s", (int)(equals - word), word);
     replace_all(key, '-', '_');
-    for (int earlier = 0; earlier < plan->count - 1; earlier++)
-        if (strcmp(plan->keys[earlier], key) == 0)
-            return ptk_fail(PTK_ERR_ARGUMENT, "--sweep has %s twice", key);
+    replace_all(name, '_', '-');
+    if (is_swept(plan, name))
+        return ptk_fail(PTK_ERR_ARGUMENT, "--sweep has %s twice", key);
+    if (takes_no_value(table, name))
+        return ptk_fail(PTK_ERR_ARGUMENT, "--sweep cannot vary %s, which takes no value", name);
+    json_t **values = &plan->values[plan->count++];
     PTK_TRY(expand_values(equals + 1, values));
     if (json_array_size(*values) > MAX_POINTS || count_points(plan) > MAX_POINTS)
         return ptk_fail(PTK_ERR_ARGUMENT, "--sweep has more than %d points", MAX_POINTS);
     for (size_t v = 0; v < json_array_size(*values); v++)
-        PTK_TRY(set_option(c, table, key, json_array_get(*values, v)));
+        PTK_TRY(set_option(c, table, name, json_array_get(*values, v)));
     return PTK_OK;
 }
 
@@ -115,7 +137,7 @@ ptk_status enter_point(const context *c, const sweep_plan *plan, const option *t
     *row = json_pack("{s:s}", "result", "prediction");
     for (int a = 0; a < plan->count; rest /= json_array_size(plan->values[a++])) {
         const json_t *value = json_array_get(plan->values[a], rest % json_array_size(plan->values[a]));
-        PTK_TRY(set_option(c, table, plan->keys[a], value));
+        PTK_TRY(set_option(c, table, plan->options[a], value));
         ptk_json_put(row, plan->keys[a], json_from_text(json_string_value(value)));
     }
     return PTK_OK;

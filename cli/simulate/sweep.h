@@ -12,12 +12,15 @@
 
 typedef struct sweep_plan {
     int count;
-    column_key keys[MAX_WORDS]; /* as in a row: without dashes */
-    json_t *values[MAX_WORDS];  /* arrays of strings */
+    column_key options[MAX_WORDS], keys[MAX_WORDS]; /* the second as in a row */
+    json_t *values[MAX_WORDS];                      /* arrays of strings */
 } sweep_plan;
 
 /* Checks every value against `table`, whose targets it overwrites. Release the plan also if this fails. */
 ptk_status plan_sweep(const context *c, const word_list *words, const option *table, sweep_plan *out);
+bool is_swept(const sweep_plan *plan, const char *name);
+/* For an option whose key the results have for something else. */
+void rename_swept(sweep_plan *plan, const char *name, const char *key);
 void release_sweep(sweep_plan *plan);
 int64_t count_points(const sweep_plan *plan);
 /* Sets the targets of the table to a point's values, the first key varying fastest. *row is a new object of them. */

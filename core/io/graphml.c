@@ -10,7 +10,7 @@
 typedef struct xml_reader xml_reader;
 typedef void xml_handler(void *self, const char *message, int severity, void *locator);
 enum { XML_ELEMENT = 1, XML_TEXT = 3, XML_CDATA = 4, XML_ENTITY_REFERENCE = 5, XML_END_ELEMENT = 15 };
-enum { XML_PARSE_NONET = 1 << 11, XML_SEVERITY_ERROR = 4 };
+enum { XML_PARSE_NONET = 1 << 11, XML_PARSE_IGNORE_ENC = 1 << 21, XML_SEVERITY_ERROR = 4 };
 
 #define XML_FUNCTIONS(X)                                                                    \
     X(xml_reader *, xmlReaderForMemory, const char *, int, const char *, const char *, int) \
@@ -203,10 +203,10 @@ static ptk_status parse(parser *p, const char *text, size_t size)
     PTK_TRY(load());
     if (memmem(text, size, "<!ENTITY", strlen("<!ENTITY")))
         return refuse_entities();
-    /* With zeros among its bytes it is UTF-16, which would pass the search above. */
+    /* Any other encoding would pass the search above, so one that the file names is ignored too. */
     if (memchr(text, 0, size))
         return ptk_fail(PTK_ERR_INPUT, "it is not text in UTF-8");
-    p->reader = xml.xmlReaderForMemory(text, (int)size, NULL, NULL, XML_PARSE_NONET);
+    p->reader = xml.xmlReaderForMemory(text, (int)size, NULL, "UTF-8", XML_PARSE_NONET | XML_PARSE_IGNORE_ENC);
     if (!p->reader || !p->key_names || !p->defaults || !p->ends)
         return ptk_fail(PTK_ERR_MEMORY, "cannot allocate a parser");
     xml.xmlTextReaderSetErrorHandler(p->reader, note_complaint, p);

@@ -68,6 +68,9 @@ static void parameters_out_of_range_are_refused(void **state)
     assert_refused("Did you mean --threads?", OFFLOAD " --sweep thraeds=1,2");
     assert_refused("does not rise", OFFLOAD " --sweep threads=1:8:x1");
     assert_refused("more than 10000 points", OFFLOAD " --sweep threads=1:200:1 slots=1:200:1");
+    assert_refused("takes no value", OFFLOAD " --sweep critical-path=0,1");
+    assert_refused("Give one", OFFLOAD " --speedup 2 --speedup-from a b");
+    assert_refused("excludes --elements", SCALING " --data events --spread 0");
     assert_refused("needs --control-flow", OFFLOAD " --pass-rates Jets=0");
     assert_refused("Did you mean offload?", "simulate ofload");
     assert_refused("from 1 to 48", SCALING " --platform juwels-cluster --nodes 49");
@@ -90,6 +93,19 @@ static void a_sweep_has_a_row_for_each_point_and_replaces_nothing(void **state)
     expect_in_file("study/report.html", "mode async", "nan");
     assert_refused("--force", OFFLOAD " --out study");
     assert_succeeds(OFFLOAD " --out study --force --sweep mode=blocking,async");
+    assert_contains(RUN(OFFLOAD " --mode async --sweep algorithms=Jets,Tracks --json").out,
+                    "\"chosen\": \"Tracks\", \"algorithms\": 7");
+    assert_outcome(RUN(OFFLOAD " --sweep speedup=1,2"), 0, "nothing is offloaded without --mode");
+    test_write_text("times", "{\"Jets\": 1}");
+    assert_refused("this command's input", OFFLOAD " --timing times --trace times --force");
+}
+
+static void a_device_that_is_full_gains_nothing_from_more(void **state)
+{
+    (void)state;
+    const outcome got = RUN(OFFLOAD " --node perlmutter --mode async --algorithms Tracks --speedup 4 --top 1");
+    assert_contains(got.out, "\nParticleFlow ");
+    assert_contains(got.out, "No further algorithm would gain");
 }
 
 static void names_stay_text(void **state)
@@ -149,6 +165,9 @@ static void scaling_compares_two_gpus_and_accounts_for_an_epoch(void **state)
     assert_outcome(got, 0, "wrote");
     assert_contains(got.out, "A prediction");
     expect_in_file("curves/predictions.csv", "\nprediction,v1/platform.json,strong,3,12,48,", "nan");
+    expect_in_file("curves/predictions.csv", ",assumed_jitter,", "nan");
+    test_write_text("too_fast", "allreduce,8,4,1,1\nallreduce,8,4000000,1,2\n");
+    assert_refused("too_fast: no network gives", "simulate platform --calibrate too_fast");
     expect_in_file("curves/report.html", "reduce_latency", "nan");
 #define ONE_POINT SCALING " --nodes 2 --scaling weak --epoch-events 3200"
     const double step = take(RUN_FOR_JSON(ONE_POINT), "step_ms");
@@ -186,6 +205,7 @@ int main(void)
         cmocka_unit_test_setup(a_node_sets_what_the_options_leave_open, enter),
         cmocka_unit_test_setup(parameters_out_of_range_are_refused, enter),
         cmocka_unit_test_setup(a_sweep_has_a_row_for_each_point_and_replaces_nothing, enter),
+        cmocka_unit_test_setup(a_device_that_is_full_gains_nothing_from_more, enter),
         cmocka_unit_test_setup(names_stay_text, enter),
         cmocka_unit_test_setup(a_speed_up_from_two_results_is_over_one_core, enter),
         cmocka_unit_test_setup(scaling_compares_two_gpus_and_accounts_for_an_epoch, enter),

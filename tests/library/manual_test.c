@@ -64,11 +64,13 @@ static void the_page_and_completion_have_every_option_of_every_command(void **st
     int count = 0;
     for (char *commands = listed_in_help(""), *name; (name = take_line(&commands));) {
         assert_contains(SHELL("partikern __complete ''"), test_text("\n%s\t", name));
-        if (strcmp(name, "bench") != 0)
+        if (strcmp(name, "bench") != 0 && strcmp(name, "simulate") != 0) {
             count += check_options(name, page);
+            continue;
+        }
+        for (char *members = listed_in_help(name), *member; (member = take_line(&members));)
+            count += check_options(test_text("%s %s", name, member), page);
     }
-    for (char *benchmarks = listed_in_help("bench"), *name; (name = take_line(&benchmarks));)
-        count += check_options(test_text("bench %s", name), page);
     assert_true(count > 200);
 }
 

@@ -107,8 +107,12 @@ static void conditions_run_on_demand_and_only_when_they_are_due(void **state)
     s.conditions_every = 4;
     assert_near(test_makespan(&w, s), 3 * 100 + 10 * 3, 0);
     ptk_study study;
+    s.mode = PTK_ASYNC_OFFLOAD;
+    s.min_share = 0.25; /* a1, and a2 which never runs */
     assert_ok(test_study(&w, s, NULL, &study));
     assert_near(study.latency, 33, 1e-12);
+    assert_int_equal(study.offloaded_count, 2);
+    assert_near(study.offloaded_share, 2 / 33.0, 1e-12);
     ptk_study_release(&study);
     ptk_workflow_release(&w);
 }

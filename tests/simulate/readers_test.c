@@ -79,6 +79,9 @@ static void entities_are_neither_fetched_nor_expanded(void **state)
     expect_refusal(test_text("<!DOCTYPE graphml [<!ENTITY a 'aa'><!ENTITY e '&a;&a;'>]>%s", BODY), NULL, NULL,
                    "never expanded");
     expect_refusal(test_text("<!DOCTYPE graphml SYSTEM '%s'>%s", definitions, BODY), NULL, NULL, "ntit");
+    expect_refusal("<?xml version='1.0' encoding='UTF-7'?><!DOCTYPE graphml [+ADw-!ENTITY e 'x'>]>"
+                   "<graphml><graph><node id='&e;'/></graph></graphml>",
+                   NULL, NULL, "invalid XML");
 }
 
 static void a_cycle_is_named_by_its_algorithms(void **state)
@@ -141,6 +144,10 @@ static void a_wrong_file_is_refused_with_its_name_and_its_fault(void **state)
     expect_refusal(TEST_DATA_FLOW, "{\"A\": -1}", NULL, "the time of A is not");
     expect_refusal(TEST_DATA_FLOW, "{\"A\": \"nan\"}", NULL, "the time of A is not");
     expect_refusal(TEST_DATA_FLOW, "{\"A\": \"1 ms\"}", NULL, "the time of A is '1 ms'");
+    expect_refusal("{\"process\": {\"filters\": [{\"@label\": \"f\"}], \"paths\": {\"p\": \"f\"}}}", NULL, NULL,
+                   "an array for the modules of p");
+    expect_refusal("{\"process\": {\"filters\": [{\"@label\": \"f\", \"toGet\": {}}]}}", NULL, NULL,
+                   "an array for the toGet of f");
     expect_refusal(TEST_CMSSW_GRAPH, "{\"modules\": []}", NULL, "total.events");
     expect_refusal("{\"process\": {\"filters\": [{\"@label\": \"f\", \"toGet\": [{\"label\": \"g\"}]}]}}", NULL, NULL,
                    "f names 'g', which is no module");

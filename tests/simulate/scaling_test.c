@@ -127,7 +127,7 @@ static ptk_step_prediction predict(double pass_seconds, int64_t batch, int value
     ptk_step_profile profile = {1, 100, INT64_C(4) * FLOATS, .pass_seconds = pass_seconds, .serial_seconds = 0.5};
     for (int part = 0; part < PTK_GRADIENT_PARTS; part++)
         profile.part_ready[part] = 0.5 + 0.5 * (part + 1) / PTK_GRADIENT_PARTS;
-    ptk_draw_event_sizes(100, 0, &sizes);
+    ptk_draw_event_sizes(100, 0, 0, &sizes);
     ptk_step_prediction step;
     assert_ok(ptk_predict_step(&(ptk_training_scenario){&PLAIN, &config, &profile, &sizes, 2, batch,
                                                         .bucket_bytes = INT64_C(4) * FLOATS, .value_bytes = value_bytes,

@@ -10,10 +10,16 @@ static const char *string_at(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+/* It may be absent. */
+static ptk_status expect_array(const json_t *value, const char *what, const char *owner)
+{
+    return !value || json_is_array(value) ? PTK_OK
+                                          : ptk_fail(PTK_ERR_INPUT, "expected an array for the %s of %s", what, owner);
+}
+
 static ptk_status read_event_times(const json_t *times, ptk_vertex *module)
 {
-    if (times && !json_is_array(times))
-        return ptk_fail(PTK_ERR_INPUT, "the eventTimes of %s are not an array", module->name);
+    PTK_TRY(expect_array(times, "eventTimes", module->name));
     module->event_count = (int)json_array_size(times);
     module->has_time = module->event_count > 0;
     PTK_TRY(PTK_ALLOCATE(module->event_seconds, module->event_count));
@@ -66,6 +72,7 @@ static ptk_status add_inputs(ptk_workflow *w, const json_t *modules)
     for (size_t m = 0; m < json_array_size(modules); m++) {
         const json_t *module = json_array_get(modules, m), *inputs = json_object_get(module, "toGet");
         const char *label = string_at(module, "@label");
+        PTK_TRY(expect_array(inputs, "toGet", label));
         for (size_t i = 0; i < json_array_size(inputs); i++) {
             int producer;
             PTK_TRY(find_module(w, string_at(json_array_get(inputs, i), "label"), label, &producer));
@@ -83,6 +90,7 @@ static ptk_status add_paths(ptk_workflow *w, json_t *paths)
     w->vertices[w->root].is_or = w->has_root = true;
     json_object_foreach (paths, name, labels) {
         int path, module;
+        PTK_TRY(expect_array(labels, "modules", name));
         PTK_TRY(ptk_workflow_add(w, PTK_VERTEX_HUB, name, &path));
         w->vertices[path].is_sequential = w->vertices[path].short_circuits = true;
         PTK_TRY(ptk_add_arrow(&w->control, w->root, path));
@@ -100,6 +108,10 @@ ptk_status ptk_take_cms_process(ptk_workflow *workflow, const json_t *process)
     json_t *paths = json_object_get(process, "paths");
     if (!json_is_array(producers) && !json_is_array(filters))
         return ptk_fail(PTK_ERR_INPUT, "it has no process with producers or filters. Is it a timing file?");
+    PTK_TRY(expect_array(producers, "producers", "the process"));
+    PTK_TRY(expect_array(filters, "filters", "the process"));
+    if (paths && !json_is_object(paths))
+        return ptk_fail(PTK_ERR_INPUT, "expected an object for the paths of the process");
     const bool has_paths = json_object_size(paths) > 0;
     PTK_TRY(add_modules(workflow, producers, has_paths ? PTK_RUNS_ON_DEMAND : PTK_RUNS_ALWAYS));
     PTK_TRY(add_modules(workflow, filters, has_paths ? PTK_RUNS_WHEN_REACHED : PTK_RUNS_ALWAYS));

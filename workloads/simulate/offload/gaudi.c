@@ -143,16 +143,18 @@ static ptk_status root_control(ptk_workflow *w, const char *name, int *below, in
     enum { UNDER_ROOT = -1 };
     PTK_TRY(choose_root(w, name, below, marks));
     list_below(w, w->root, below, marks, UNDER_ROOT);
-    int outside = 0;
+    int outside = 0, example = 0;
     for (int v = 0; v < w->count; v++) {
         if (w->vertices[v].kind != PTK_VERTEX_ALGORITHM)
             continue;
         w->vertices[v].demand = marks[v] == UNDER_ROOT ? PTK_RUNS_WHEN_REACHED : PTK_RUNS_FOR_CONDITIONS;
-        outside += marks[v] != UNDER_ROOT;
+        if (marks[v] != UNDER_ROOT && outside++ == 0)
+            example = v;
     }
     if (outside > 0)
-        ptk_workflow_note(w, "algorithms that are not under the root %s count as conditions, and run on demand: %d",
-                          w->vertices[w->root].name, outside);
+        ptk_workflow_note(w,
+                          "algorithms outside the root %s count as conditions, and run only if needed: %d, such as %s",
+                          w->vertices[w->root].name, outside, w->vertices[example].name);
     w->needs_one_producer = true;
     return PTK_OK;
 }

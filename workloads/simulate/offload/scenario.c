@@ -69,6 +69,12 @@ static ptk_status keep_at_random(const ptk_workflow *w, const ptk_scenario *s, b
     return PTK_OK;
 }
 
+/* Conditions are no part of a usual event, so they are offloaded only by name. */
+static bool is_regular(const ptk_vertex *vertex)
+{
+    return ptk_is_algorithm(vertex) && vertex->demand != PTK_RUNS_FOR_CONDITIONS;
+}
+
 ptk_status ptk_choose_offloaded(const ptk_workflow *workflow, const ptk_measures *measures,
                                 const ptk_scenario *scenario, bool *offloaded)
 {
@@ -76,13 +82,13 @@ ptk_status ptk_choose_offloaded(const ptk_workflow *workflow, const ptk_measures
         PTK_TRY(ptk_mark_algorithms(workflow, scenario->algorithms, offloaded));
     wide work = 0;
     for (int v = 0; v < workflow->count; v++)
-        work += ptk_is_algorithm(&workflow->vertices[v]) ? ptk_to_nanoseconds(workflow->vertices[v].seconds) : 0;
+        work += is_regular(&workflow->vertices[v]) ? ptk_to_nanoseconds(workflow->vertices[v].seconds) : 0;
     for (int v = 0; v < workflow->count; v++) {
         const ptk_vertex *vertex = &workflow->vertices[v];
         const bool is_large =
             (wide)ptk_to_nanoseconds(vertex->seconds) * BILLION >= in_billionths(scenario->min_share) * work;
-        offloaded[v] = scenario->mode != PTK_NO_OFFLOAD && ptk_is_algorithm(vertex) && is_large &&
-                       (offloaded[v] || !scenario->algorithms);
+        offloaded[v] =
+            scenario->mode != PTK_NO_OFFLOAD && is_large && (scenario->algorithms ? offloaded[v] : is_regular(vertex));
     }
     if (scenario->only_critical)
         PTK_TRY(keep_critical(workflow, measures, offloaded));

@@ -115,18 +115,26 @@ static int find_binding(const double *bounds)
     return binding;
 }
 
+static void count_offloaded(ptk_study *s)
+{
+    double all = 0, offloaded = 0;
+    for (int v = 0; v < s->workflow->count; v++) {
+        const double seconds = (double)s->outcome.by_vertex[v].runs * s->workflow->vertices[v].seconds;
+        all += seconds;
+        offloaded += s->offloaded[v] ? seconds : 0;
+        s->offloaded_count += s->offloaded[v];
+    }
+    s->offloaded_share = all > 0 ? offloaded / all : 0;
+}
+
 ptk_status ptk_study_run(ptk_study *study, const ptk_workflow *workflow, const ptk_measures *measures,
                          const ptk_scenario *scenario, const ptk_watcher *watcher)
 {
     *study = (ptk_study){.workflow = workflow, .scenario = *scenario};
     PTK_TRY(PTK_ALLOCATE(study->offloaded, workflow->count));
     PTK_TRY(ptk_choose_offloaded(workflow, measures, scenario, study->offloaded));
-    for (int v = 0; v < workflow->count; v++) {
-        study->offloaded_count += study->offloaded[v];
-        study->offloaded_share +=
-            study->offloaded[v] && measures->work > 0 ? workflow->vertices[v].seconds / measures->work : 0;
-    }
     PTK_TRY(ptk_schedule_events(workflow, scenario, study->offloaded, watcher, &study->outcome));
+    count_offloaded(study);
     study->makespan_on_host = study->outcome.makespan;
     if (study->offloaded_count > 0)
         PTK_TRY(find_makespan(workflow, scenario, NULL, &study->makespan_on_host));
@@ -176,10 +184,12 @@ static void weigh(const ptk_study *s, double *seconds, ptk_candidate *own)
             : find_gain(s, seconds, own->algorithm, runs * per_event(s, cost.host), runs * per_event(s, cost.device));
 }
 
+/* Among those that gain nothing on this device, the longest would on a better one. */
 static int best_first(const void *left, const void *right)
 {
     const ptk_candidate *a = left, *b = right;
-    const double keys[][2] = {{a->gain, b->gain}, {a->gain_if_free, b->gain_if_free}, {a->seconds, b->seconds}};
+    const double keys[][2] = {
+        {fmax(1, a->gain), fmax(1, b->gain)}, {a->gain_if_free, b->gain_if_free}, {a->seconds, b->seconds}};
     for (int k = 0; k < PTK_COUNT(keys); k++) {
         const double first = round(keys[k][0] * 1e9), second = round(keys[k][1] * 1e9);
         if (first < second || first > second)

@@ -11,7 +11,7 @@ typedef struct ptk_study {
     ptk_scenario scenario;
     bool *offloaded; /* by vertex */
     int offloaded_count;
-    double offloaded_share; /* of the work */
+    double offloaded_share; /* of the work that has run */
     ptk_outcome outcome;
     int64_t makespan_on_host; /* of the same without offload */
 

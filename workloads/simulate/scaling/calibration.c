@@ -4,11 +4,13 @@
 #include "io/stream.h"
 #include "simulate/scaling/network.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_FILE_BYTES = 1 << 20, MOST_ROUNDS = 40 };
+static const double MOST_MISFIT = 0.1;
 enum { RANKS, BYTES, CALLS, MEDIAN_US, FIELDS };
 
 /* Returns whether it is a row of allreduce. A field that is missing is NaN. */
@@ -74,12 +76,20 @@ static ptk_status simulate(const ptk_platform *platform, int ranks, struct ptk_a
     return ptk_simulate_network(&job, &size->simulated);
 }
 
+static double misfit(const struct ptk_allreduce_time *size)
+{
+    return fabs(size->simulated / size->measured - 1);
+}
+
 ptk_status ptk_calibrate_platform(ptk_platform *platform, ptk_allreduce_times *times)
 {
     const bool is_one_node = times->ranks <= platform->gpus_per_node;
     double *latency = is_one_node ? &platform->node_latency : &platform->latency;
     double *bandwidth = is_one_node ? &platform->node_bandwidth : &platform->bandwidth;
     struct ptk_allreduce_time *least = &times->sizes[0], *largest = &times->sizes[times->count - 1];
+    /* Half of the rounds add. What is not calibrated keeps that cost, in its latency. */
+    platform->latency = fmin(10, platform->latency + platform->reduce_latency / 2);
+    platform->node_latency = fmin(10, platform->node_latency + platform->reduce_latency / 2);
     platform->reduce_latency = platform->reduce_bandwidth = 0;
     *latency = fmin(10, least->measured);
     for (int round = 0; round < MOST_ROUNDS; round++) {
@@ -87,10 +97,16 @@ ptk_status ptk_calibrate_platform(ptk_platform *platform, ptk_allreduce_times *t
         *bandwidth = fmax(1e3, fmin(1e15, *bandwidth * largest->simulated / largest->measured));
         PTK_TRY(simulate(platform, times->ranks, least));
         *latency = fmin(10, *latency * least->measured / least->simulated);
-        if (fabs(least->simulated / least->measured - 1) + fabs(largest->simulated / largest->measured - 1) < 2e-3)
+        if (misfit(least) + misfit(largest) < 2e-3)
             break;
     }
     for (int s = 0; s < times->count; s++)
         PTK_TRY(simulate(platform, times->ranks, &times->sizes[s]));
+    const struct ptk_allreduce_time *worse = misfit(least) > misfit(largest) ? least : largest;
+    if (misfit(worse) > MOST_MISFIT)
+        return ptk_fail(PTK_ERR_INPUT,
+                        "no %s gives %.4g us for %" PRId64 " bytes, only %.4g. Check the GPUs and adapters "
+                        "of a node, and calibrate one node too",
+                        is_one_node ? "node" : "network", 1e6 * worse->measured, worse->bytes, 1e6 * worse->simulated);
     return PTK_OK;
 }

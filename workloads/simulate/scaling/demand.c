@@ -77,13 +77,19 @@ ptk_status ptk_read_step(const char *path, ptk_step_profile *out, char preset[PT
     return status;
 }
 
-void ptk_draw_event_sizes(int64_t median, double spread, ptk_event_sizes *out)
+static int64_t scatter(int64_t length, double spread, ptk_random *random)
 {
-    ptk_random random = ptk_random_stream(0, ptk_mix_text(0, "event sizes"));
+    return ptk_max(1, llround((double)length * exp(spread * ptk_random_normal(random))));
+}
+
+void ptk_draw_event_sizes(int64_t median, double spread, double error, ptk_event_sizes *out)
+{
+    ptk_random sizes = ptk_random_stream(0, ptk_mix_text(0, "event sizes")), errors = ptk_random_stream(0, 0);
     out->count = PTK_EVENT_SIZES;
-    for (int e = 0; e < out->count; e++)
-        out->estimates[e] = out->lengths[e] =
-            ptk_max(1, llround((double)median * exp(spread * ptk_random_normal(&random))));
+    for (int e = 0; e < out->count; e++) {
+        out->lengths[e] = scatter(median, spread, &sizes);
+        out->estimates[e] = scatter(out->lengths[e], error, &errors);
+    }
 }
 
 ptk_status ptk_sample_event_sizes(ptk_dataset *data, int64_t most, ptk_event_sizes *out)

@@ -28,8 +28,8 @@ typedef struct ptk_event_sizes {
     int64_t lengths[PTK_EVENT_SIZES], estimates[PTK_EVENT_SIZES];
 } ptk_event_sizes;
 
-/* Log-normal. `spread` is the standard deviation of the logarithm. */
-void ptk_draw_event_sizes(int64_t median, double spread, ptk_event_sizes *out);
+/* Log-normal. `spread` and the `error` of an estimate are standard deviations of the logarithm. */
+void ptk_draw_event_sizes(int64_t median, double spread, double error, ptk_event_sizes *out);
 /* Up to `most` events from all over the dataset. */
 ptk_status ptk_sample_event_sizes(ptk_dataset *data, int64_t most, ptk_event_sizes *out);
 double ptk_mean_length(const ptk_event_sizes *sizes);
