@@ -32,7 +32,8 @@ static ptk_status run_request(context *c, const request *asked, model_trial *tri
 
 ptk_status bench_jedinet(context *c)
 {
-    request asked = {.modes = {2, {"infer", "train"}}, .jets = 100, .chunk = PTK_MAX_BATCH, .scaling = BOTH_SCALINGS};
+    request asked = {
+        .modes = {2, .words = {"infer", "train"}}, .jets = 100, .chunk = PTK_MAX_BATCH, .scaling = BOTH_SCALINGS};
     model_trial trial = {.preset = ptk_jedinet_preset_names[0], .ranks = 1, .warmup = 2, .repeats = 7};
     const option options[] = {
         {"--preset", "P", "n150_sum (the default), n100, n50_sum or tiny", .text = &trial.preset,

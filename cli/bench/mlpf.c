@@ -88,7 +88,8 @@ static ptk_status run_request(context *c, const request *asked, model_trial tria
 
 ptk_status bench_mlpf(context *c)
 {
-    request asked = {.preset = "clic", .modes = {2, {"infer", "train"}}, .min_fill = 1, .scaling = BOTH_SCALINGS};
+    request asked = {
+        .preset = "clic", .modes = {2, .words = {"infer", "train"}}, .min_fill = 1, .scaling = BOTH_SCALINGS};
     model_trial trial = {.ranks = 1, .warmup = 2, .repeats = 7};
     const option options[] = {
         {"--preset", "P", "as for train; clic by default", .text = &asked.preset},

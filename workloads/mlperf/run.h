@@ -10,8 +10,8 @@ typedef struct ptk_logged_run {
     char division[16];
     double batch, seed, nodes, accelerators_per_node;
     double start_ms, stop_ms, staging_ms;
-    int epochs;         /* that were started */
     double quality;     /* the last */
+    int epochs;         /* that were started */
     bool has_converged; /* by its quality at any time, whatever its status says, and it has stopped */
 } ptk_logged_run;
 
