@@ -7,7 +7,8 @@ ptk_export_headers(ptk_comparison cli PUBLIC)
 target_link_libraries(ptk_comparison PUBLIC ptk_report)
 
 set(benchmarks bench.c call.c calorimeter.c collectives.c data.c elements.c figures.c jedinet.c jedinet_work.c join.c
-  messages.c mlpf.c mlpf_work.c modes.c pattern.c scaling.c session.c sweep.c transpose.c trial.c tuning.c work.c)
+  messages.c mlperf.c mlperf_work.c mlpf.c mlpf_work.c modes.c pattern.c scaling.c session.c sweep.c transpose.c trial.c
+  tuning.c work.c)
 list(TRANSFORM benchmarks PREPEND bench/)
 add_library(ptk_cli OBJECT ${benchmarks} build_id.c context.c data_options.c event_table.c infer.c info.c info_job.c inspect.c job.c
   main.c options.c output.c place.c progress.c sharing.c verify.c)
@@ -17,7 +18,7 @@ set(evaluation chart.c display.c evaluate.c physics.c publish.c report.c source.
   tagging_report.c training.c)
 list(TRANSFORM evaluation PREPEND evaluate/)
 target_sources(ptk_cli PRIVATE ${evaluation})
-target_sources(ptk_cli PRIVATE compare/compare.c fit.c fitting.c verification.c)
+target_sources(ptk_cli PRIVATE compare/compare.c fit.c fitting.c generate.c train/mlperf.c verification.c)
 set(simulation offload.c offload_results.c platform.c rows.c scaling.c scaling_results.c simulate.c speed_up.c sweep.c
   trace.c)
 list(TRANSFORM simulation PREPEND simulate/)

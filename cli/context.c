@@ -26,7 +26,7 @@ ptk_status parse_options(context *c, const option *const tables[3], const char *
                                .summary = c->summary,
                                .example = example,
                                .tables = {tables[0], tables[1], tables[2]},
-                               .setting_tables = setting_tables,
+                               .setting_tables = c->setting_tables ? c->setting_tables : setting_tables,
                                .settings = c->settings,
                                .is_quiet = task_number() > 0};
     *helped = true;

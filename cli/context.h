@@ -15,8 +15,9 @@ typedef struct context {
     json_t *outline; /* if set, the command only puts its options there, as if it were asked for help */
 
     bool json;
-    json_t *settings;                 /* from the command line */
-    const ptk_setting *more_settings; /* optional: what it may set beside MLPF's */
+    json_t *settings;                         /* from the command line */
+    const ptk_setting *more_settings;         /* optional: what it may set beside MLPF's */
+    const ptk_setting *const *setting_tables; /* optional: in the place of all those */
     ptk_device *device;
     ptk_comm *comm;        /* once the command has joined the job */
     ptk_crew crew;         /* the same ranks, for commands that share their work */
@@ -62,6 +63,7 @@ ptk_status run_compare(context *c);
 ptk_status run_evaluate(context *c);
 ptk_status run_export(context *c);
 ptk_status run_fit(context *c);
+ptk_status run_generate(context *c);
 ptk_status run_infer(context *c);
 ptk_status run_info(context *c);
 ptk_status run_inspect(context *c);

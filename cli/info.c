@@ -73,11 +73,12 @@ static json_t *describe_features(void)
     json_t *presets = json_array();
     for (const ptk_mlpf_preset *preset = ptk_mlpf_presets; preset->name; preset++)
         json_array_append_new(presets, json_string(preset->name));
-    return json_pack("{s:[ssss], s:o, s:o, s:[sssss*], s:o, s:i, s:o, s:s, s:[ss*]}", "workloads", "mlpf", "ecal",
-                     "hcal", "jedinet", "mlpf_presets", presets, "dtypes", list_dtypes(true), "datasets",
-                     "array_record", "tfrecord", "parquet", "toy", ptk_hdf5_load() == PTK_OK ? "hdf5" : NULL, "codecs",
-                     list_codecs(), "run_format", PTK_RUN_FORMAT, "collectives", list_libraries(), "topology",
-                     TOPOLOGY_SOURCE, "simulators", "offload", ptk_has_network_simulator() ? "scaling" : NULL);
+    return json_pack("{s:[ssssss], s:o, s:o, s:[sssss*], s:o, s:i, s:o, s:s, s:[ss*]}", "workloads", "mlpf", "ecal",
+                     "hcal", "jedinet", "cosmoflow", "deepcam", "mlpf_presets", presets, "dtypes", list_dtypes(true),
+                     "datasets", "array_record", "tfrecord", "parquet", "toy",
+                     ptk_hdf5_load() == PTK_OK ? "hdf5" : NULL, "codecs", list_codecs(), "run_format", PTK_RUN_FORMAT,
+                     "collectives", list_libraries(), "topology", TOPOLOGY_SOURCE, "simulators", "offload",
+                     ptk_has_network_simulator() ? "scaling" : NULL);
 }
 
 static json_t *describe_device(const ptk_device_info *device)

@@ -15,6 +15,7 @@ static const command COMMANDS[] = {
      .run = run_evaluate},
     {"fit", "Fits the pulses of CMS's ECAL or HCAL.", .run = run_fit},
     {"export", "Hands a model over to CMSSW, as ONNX, or to upstream's Python.", .run = run_export},
+    {"generate", "Writes toy samples for CosmoFlow or DeepCAM, in their datasets' formats.", .run = run_generate},
     {"inspect", "Shows what a dataset or a model holds.", .run = run_inspect},
     {"verify", "Checks this build against a reference case.", .run = run_verify},
     {"bench", "Times a model, a collective or a pattern of communication.", .run = run_bench, .members = benchmarks},
@@ -30,8 +31,8 @@ static void print_usage(FILE *stream)
 {
     if (task_number() > 0)
         return;
-    fprintf(stream, "Partikern trains and runs MLPF, the machine-learned particle flow, and JEDI-net, and runs CMS's "
-                    "calorimeter fits.\n\n"
+    fprintf(stream, "Partikern trains and runs MLPF, the machine-learned particle flow. It also has JEDI-net, "
+                    "CosmoFlow, DeepCAM and CMS's calorimeter fits.\n\n"
                     "Usage: partikern COMMAND [options]\n\n");
     for (const command *own = COMMANDS; own->name; own++)
         fprintf(stream, "  %-10s %s\n", own->name, own->summary);

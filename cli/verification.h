@@ -4,6 +4,7 @@
 #include "calorimeter/verify.h"
 #include "cli/context.h"
 #include "jedinet/verify.h"
+#include "mlperf/verify/verify.h"
 #include "mlpf/verify/verify.h"
 
 /* Ended by NULL. */
@@ -15,7 +16,8 @@ typedef struct verification {
     ptk_mlpf_verification mlpf;
     ptk_digis digis; /* has a kind if the workload is a fit */
     bool is_jedinet;
-    ptk_tensor_list own_results; /* of those two */
+    int mlperf_kind;             /* or -1 */
+    ptk_tensor_list own_results; /* of all but MLPF */
 
     const ptk_tensor_list *results;
     ptk_verdict verdicts[PTK_MAX_FIT_VERDICTS];

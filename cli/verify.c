@@ -62,7 +62,8 @@ ptk_status run_verify(context *c)
     const char *workload = NULL, *path = NULL, *out = NULL;
     bool force = false;
     const option options[] = {
-        {"WORKLOAD", NULL, "mlpf, ecal, hcal or jedinet", true, .text = &workload, .choices = verified_workloads},
+        {"WORKLOAD", NULL, "mlpf, ecal, hcal, jedinet, cosmoflow or deepcam", true, .text = &workload,
+         .choices = verified_workloads},
         {"CASE", NULL, "a safetensors file of weights or conditions, inputs and, optionally, expected results", true,
          .text = &path},
         {"--out", "FILE", "write all results there, as safetensors", .text = &out},
@@ -73,7 +74,9 @@ ptk_status run_verify(context *c)
     if (!c->device)
         return PTK_OK;
     PTK_TRY(check_workload(workload, verified_workloads));
-    if (strcmp(workload, "mlpf") != 0)
+    if (ptk_find_mlperf_kind(workload) >= 0)
+        PTK_TRY(require_fp32(c, "the limits of this case need"));
+    else if (strcmp(workload, "mlpf") != 0)
         PTK_TRY(require_fp32(c, ptk_find_calorimeter(workload) ? "the calorimeter fits need" : "JEDI-net needs"));
     if (out)
         PTK_TRY(prepare_output_file(out, force, path));

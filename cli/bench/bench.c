@@ -8,6 +8,8 @@
 const command benchmarks[] = {
     {"mlpf", "Times a model on random events, and under a launcher how it scales.", .run = bench_mlpf},
     {"jedinet", "Times JEDI-net on random jets, and under a launcher how it scales.", .run = bench_jedinet},
+    {"cosmoflow", "Times CosmoFlow on random cubes, and under a launcher how it scales.", .run = bench_cosmoflow},
+    {"deepcam", "Times DeepCAM on random fields, and under a launcher how it scales.", .run = bench_deepcam},
     {"ecal", "Times ECAL's multifit on toy events, or on a file's digis.", .run = bench_ecal},
     {"hcal", "Times HCAL's MAHI on toy events, or on a file's digis.", .run = bench_hcal},
     {"ops", "Checks and times each operator at the shapes of the real models.", .run = bench_ops},

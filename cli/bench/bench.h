@@ -5,6 +5,8 @@
 
 ptk_status bench_mlpf(context *c);
 ptk_status bench_jedinet(context *c);
+ptk_status bench_cosmoflow(context *c);
+ptk_status bench_deepcam(context *c);
 ptk_status bench_ecal(context *c);
 ptk_status bench_hcal(context *c);
 ptk_status bench_ops(context *c);

@@ -1,4 +1,4 @@
-/* What `bench mlpf` and `bench jedinet` share: their common options, and a trial for each mode. */
+/* What the benchmarks of models share: their common options, and a trial for each mode. */
 #pragma once
 
 #include "cli/bench/scaling.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jedinet/config.h"
+#include "mlperf/models/config.h"
 #include "mlpf/presets.h"
 #include "mlpf/synthetic.h"
 #include "train/stepper.h"
@@ -22,6 +23,8 @@ typedef struct model_task {
 
     ptk_jedinet_config jedinet;
     bool has_toy_jets; /* with their padding collapsed; otherwise noise fills every slot */
+
+    ptk_mlperf_config images;
 } model_task;
 
 struct model_work {
@@ -46,6 +49,8 @@ struct model_work {
 ptk_status describe_mlpf_task(const ptk_mlpf_preset *preset, json_t *settings, ptk_mlpf_synthetic source,
                               model_task *out);
 ptk_status describe_jedinet_task(const char *preset, int64_t jets, model_task *out);
+ptk_status describe_mlperf_task(ptk_mlperf_kind kind, const char *preset, const json_t *settings, int64_t samples,
+                                model_task *out);
 
 /* A collective. `comm` may be NULL. The work must stay where it is; release it also if this fails. */
 ptk_status start_work(model_work *work, const model_task *task, ptk_device *device, ptk_comm *comm);

@@ -9,15 +9,7 @@ static ptk_status check_request(const context *c, const train_request *asked)
 {
     if (!asked->data)
         return ptk_fail(PTK_ERR_ARGUMENT, "train jedinet needs --data: toy, or a file or a folder of jets");
-    if (asked->continues_start || asked->data_options.data_dir || asked->data_options.partial)
-        return ptk_fail(PTK_ERR_ARGUMENT, "--init-optimizer, --data-dir and --partial are for MLPF alone");
-    json_t *file = NULL;
-    if (asked->config)
-        PTK_TRY(ptk_json_load(asked->config, &file));
-    const bool is_usable = !file || json_is_object(file);
-    merge_config(c, asked, file);
-    if (!is_usable)
-        return ptk_fail(PTK_ERR_INPUT, "%s holds no JSON object of settings", asked->config);
+    PTK_TRY(take_plain_config(c, asked));
     PTK_TRY(require_fp32(c, "JEDI-net needs"));
     json_object_del(c->settings, "dtype");
     return PTK_OK;

@@ -1,5 +1,6 @@
 #include "cli/train/session.h"
 
+#include "base/arithmetic.h"
 #include "cli/job.h"
 #include "cli/output.h"
 #include "cli/place.h"
@@ -23,6 +24,20 @@ void merge_config(const context *c, const train_request *asked, json_t *file)
     json_decref(file);
 }
 
+ptk_status take_plain_config(const context *c, const train_request *asked)
+{
+    if (asked->continues_start || asked->data_options.data_dir || asked->data_options.partial)
+        return ptk_fail(PTK_ERR_ARGUMENT, "--init-optimizer, --data-dir and --partial are for MLPF alone");
+    json_t *file = NULL;
+    if (asked->config)
+        PTK_TRY(ptk_json_load(asked->config, &file));
+    const bool is_usable = !file || json_is_object(file);
+    merge_config(c, asked, file);
+    if (!is_usable)
+        return ptk_fail(PTK_ERR_INPUT, "%s holds no JSON object of settings", asked->config);
+    return PTK_OK;
+}
+
 typedef struct display {
     const context *c;
     const ptk_trainable *model;
@@ -39,11 +54,15 @@ static void show_note(void *self, const char *text)
 
 static void show_validation(int64_t step, const json_t *line)
 {
-    char accuracy[32] = "";
-    if (json_object_get(line, "val_accuracy"))
-        snprintf(accuracy, sizeof accuracy, ", accuracy %.3f", json_real_value(json_object_get(line, "val_accuracy")));
+    static const char *const FIGURES[][2] = {
+        {"val_accuracy", "accuracy"}, {"val_mae", "mean absolute error"}, {"val_iou", "IoU"}};
+    char quality[64] = "";
+    for (int f = 0; f < PTK_COUNT(FIGURES); f++)
+        if (json_object_get(line, FIGURES[f][0]))
+            snprintf(quality, sizeof quality, ", %s %.3f", FIGURES[f][1],
+                     json_real_value(json_object_get(line, FIGURES[f][0])));
     tell("validation after step %" PRId64 ": loss %.4f%s", step, json_real_value(json_object_get(line, "val_loss")),
-         accuracy);
+         quality);
     const char *name;
     json_t *value;
     json_object_foreach (json_object_get(line, "val_groups"), name, value)
@@ -78,13 +97,15 @@ static void show_step(void *self, const json_t *line)
     }
 }
 
-static void introduce_recipe(const ptk_trainable *model, const ptk_recipe *recipe, const char *unit)
+static void introduce_recipe(const ptk_trainable *model, const ptk_recipe *recipe, const json_t *settings,
+                             const char *unit)
 {
     char batch[32] = "one group's";
     if (ptk_count_groups(model) == 1)
         snprintf(batch, sizeof batch, "%" PRId64, recipe->batch_size);
     tell("training: %" PRId64 " steps of %s %s, %s at %g, %s", recipe->num_steps, batch, unit,
-         ptk_optimiser_names[recipe->optimizer], recipe->lr, ptk_schedule_names[recipe->lr_schedule]);
+         json_string_value(json_object_get(settings, "optimizer")), recipe->lr,
+         json_string_value(json_object_get(settings, "lr_schedule")));
     if (!model->validation_samples && recipe->val_freq)
         tell("there is no separate test split, so the run will not validate");
 }
@@ -101,6 +122,8 @@ static void introduce_ranks(const context *c, const ptk_trainable *model, const 
     if (ptk_rate_scaling(recipe) != 1)
         tell("the rate is multiplied by %.4g, as it was chosen for a batch of %" PRId64, ptk_rate_scaling(recipe),
              recipe->lr_base_batch);
+    if (model->shares_samples)
+        return;
     if (shorthand.batch_per_rank && shorthand.batch_per_rank * ranks != recipe->batch_size)
         tell("the run keeps its batch of %" PRId64 " %s, whatever --batch-per-rank now comes to", recipe->batch_size,
              unit);
@@ -125,6 +148,8 @@ static void conclude(context *c, const ptk_training_job *job, const ptk_training
     if (result->end == PTK_TRAINING_OUT_OF_PATIENCE)
         tell("stopped early after step %" PRId64 ": %" PRId64 " validations brought no improvement", result->step,
              job->recipe->patience);
+    if (result->end == PTK_TRAINING_MET_TARGET)
+        tell("the target is met after step %" PRId64, result->step);
     tell("weights: %s", ptk_run_path(job->folder, PTK_RUN_WEIGHTS).text);
     if (result->best_step)
         tell("best validation loss: %.4f after step %" PRId64 ", in %s", result->best_loss, result->best_step,
@@ -148,7 +173,7 @@ ptk_status run_session(context *c, const train_request *asked, const ptk_trainab
 {
     PTK_TRY(ptk_crew_agree(&c->crew, check_roles(c, asked, recipe)));
     if (is_first_rank(c)) {
-        introduce_recipe(model, recipe, unit);
+        introduce_recipe(model, recipe, json_object_get(description, "settings"), unit);
         introduce_ranks(c, model, recipe, asked->shorthand, unit);
         warn_of_staged_gradients(c, &recipe->sharing);
     }

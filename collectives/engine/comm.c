@@ -1,6 +1,7 @@
 /* Communicators: making, splitting and destroying them. */
 #include "collectives/engine/arguments.h"
 #include "collectives/engine/device_offload.h"
+#include "collectives/engine/nodes.h"
 #include "collectives/engine/startup.h"
 
 #include "base/arithmetic.h"
@@ -244,6 +245,16 @@ int ptk_comm_size(const ptk_comm *comm)
 int ptk_comm_local_rank(const ptk_comm *comm)
 {
     return comm->topology.place_of[comm->group->rank];
+}
+
+int ptk_comm_node(const ptk_comm *comm)
+{
+    return comm->topology.node_of[comm->group->rank];
+}
+
+int ptk_comm_nodes(const ptk_comm *comm)
+{
+    return comm->topology.nodes;
 }
 
 int ptk_comm_local_size(const ptk_comm *comm)

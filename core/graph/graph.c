@@ -60,6 +60,9 @@ static int find_or_declare(ptk_graph *graph, const ptk_parameter *parameter)
 
 static ptk_tensor *add_parameter(ptk_graph *graph, int index, ptk_shape shape, bool frozen)
 {
+    const ptk_parameters *all = graph->parameters;
+    frozen |=
+        graph->status == PTK_OK && all->halted_floats > 0 && all->list[index].offset >= ptk_count_live_floats(all);
     return add_tensor(graph, (ptk_tensor){.shape = shape,
                                           .role = PTK_TENSOR_PARAMETER,
                                           .parameter = index,
@@ -162,6 +165,17 @@ ptk_tensor *ptk_graph_apply(ptk_graph *graph, const ptk_op *op, const void *attr
         return graph->nodes[graph->node_count - 1].out[0];
     graph->status = ptk_fail_within(status, "operator %s", op->name);
     return &graph->stand_in;
+}
+
+void ptk_graph_update(ptk_graph *graph, const ptk_op *op, const void *attributes, ptk_tensor *state, ptk_tensor *input)
+{
+    const ptk_tensor *result = PTK_APPLY(graph, *op, attributes, NULL, input);
+    if (graph->status != PTK_OK)
+        return;
+    if (state->role == PTK_TENSOR_PARAMETER && ptk_shape_count(&state->shape) == ptk_shape_count(&result->shape))
+        graph->nodes[graph->node_count - 1].out[0] = state;
+    else
+        graph->status = ptk_fail(PTK_ERR_ARGUMENT, "operator %s needs a parameter of its own size to update", op->name);
 }
 
 ptk_tensor *ptk_graph_output(ptk_graph *graph, int output)

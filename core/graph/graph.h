@@ -29,6 +29,7 @@ typedef struct ptk_graph {
     ptk_parameters *parameters;
     bool training;
     bool may_chain; /* its plans may fuse nodes, and then cannot be profiled. See chains.h. */
+    bool has_peers; /* some node talks to other ranks, which a recording could not hold */
     ptk_tensor **tensors;
     ptk_node *nodes;
     int tensor_count, node_count;
@@ -60,6 +61,8 @@ ptk_tensor *ptk_graph_apply(ptk_graph *graph, const ptk_op *op, const void *attr
                             ptk_tensor *const inputs[PTK_MAX_INPUTS]);
 #define PTK_APPLY(graph, op, attributes, ...) \
     ptk_graph_apply(graph, &(op), attributes, (ptk_tensor *[PTK_MAX_INPUTS]){__VA_ARGS__})
+/* Adds a node whose operator updates `state`, a parameter, from one input. */
+void ptk_graph_update(ptk_graph *graph, const ptk_op *op, const void *attributes, ptk_tensor *state, ptk_tensor *input);
 /* Another output of the node that was added last. */
 ptk_tensor *ptk_graph_output(ptk_graph *graph, int output);
 

@@ -33,6 +33,8 @@ typedef struct ptk_parameters {
     int count;
     size_t capacity;
     int64_t trainable_floats, total_floats; /* with the zeros that align them; frozen ones come last */
+    int64_t
+        halted_floats; /* the last of the trainable ones have stopped training, in graphs that are built from then on */
     ptk_buffer *values, *gradients;
     ptk_buckets buckets; /* optional and borrowed; set them before the first plan for training */
 
@@ -42,6 +44,11 @@ typedef struct ptk_parameters {
     ptk_buffer *scaler;       /* beside the gradients in fp16, which are scaled; see ops/optimiser/hyper.h */
     bool has_plain_gradients; /* they come from other ranks and not from a pass, so they are never scaled */
 } ptk_parameters;
+
+static inline int64_t ptk_count_live_floats(const ptk_parameters *parameters)
+{
+    return parameters->trainable_floats - parameters->halted_floats;
+}
 
 void ptk_parameters_release(ptk_parameters *parameters);
 /* -1 if there is none. */

@@ -292,8 +292,9 @@ ptk_status ptk_plan_run(ptk_plan *plan, const ptk_run_options *options)
         PTK_TRY(ptk_parameters_clear_gradients(plan->parameters, plan->queue));
     int bucket = 0;
     for (stretch *part = plan->stretches; part < plan->stretches + plan->stretch_count; part++) {
-        PTK_TRY(asked.profile ? run_steps(part, asked.profile)
-                              : ptk_replay_run(&part->replay, plan->queue, run_untimed, part));
+        PTK_TRY(asked.profile || plan->layout.graph->has_peers
+                    ? run_steps(part, asked.profile)
+                    : ptk_replay_run(&part->replay, plan->queue, run_untimed, part));
         for (; asked.hand_on && bucket < part->finished_buckets; bucket++)
             PTK_TRY(asked.hand_on(asked.context, bucket));
     }

@@ -11,7 +11,7 @@
 #define DECLARE(result, name, ...) result (*name)(__VA_ARGS__);
 static struct {
     PTK_HDF5_FUNCTIONS(DECLARE)
-    const ptk_h5_id *native_float;
+    const ptk_h5_id *native_float, *native_int32;
     bool is_loaded;
 } h5;
 
@@ -21,7 +21,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ptk_status load(void)
 {
 #define LIST(result, name, ...) {#name, &h5.name},
-    static const ptk_symbol SYMBOLS[] = {PTK_HDF5_FUNCTIONS(LIST){"H5T_NATIVE_FLOAT_g", &h5.native_float}, {0}};
+    static const ptk_symbol SYMBOLS[] = {PTK_HDF5_FUNCTIONS(LIST){"H5T_NATIVE_FLOAT_g", &h5.native_float},
+                                         {"H5T_NATIVE_INT32_g", &h5.native_int32},
+                                         {0}};
     static const char *const FILES[] = {"libhdf5.so",     "libhdf5_serial.so",     "libhdf5.so.320",
                                         "libhdf5.so.310", "libhdf5_serial.so.310", "libhdf5.so.200",
                                         "libhdf5.so.103", "libhdf5_serial.so.103", NULL};
@@ -133,4 +135,39 @@ ptk_status ptk_hdf5_read(const char *path, const char *name, const int64_t *corn
     ptk_hdf5_shape whole;
     const ptk_status status = open_dataset(&d, path, name, &whole);
     return close_dataset(&d, status == PTK_OK ? read_box(&d, &whole, corner, box, values) : status);
+}
+
+static bool write_array(ptk_h5_id file, const ptk_hdf5_array *array)
+{
+    ptk_h5_size dims[PTK_HDF5_MAX_RANK];
+    for (int axis = 0; axis < array->shape.rank; axis++)
+        dims[axis] = (ptk_h5_size)array->shape.dims[axis];
+    const ptk_h5_id type = array->are_integers ? *h5.native_int32 : *h5.native_float;
+    const ptk_h5_id space = h5.H5Screate_simple(array->shape.rank, dims, NULL);
+    const ptk_h5_id id = h5.H5Dcreate2(file, array->name, type, space, PTK_H5_DEFAULT, PTK_H5_DEFAULT, PTK_H5_DEFAULT);
+    const bool is_written = h5.H5Dwrite(id, type, PTK_H5_ALL, PTK_H5_ALL, PTK_H5_DEFAULT, array->values) >= 0;
+    h5.H5Sclose(space);
+    return h5.H5Dclose(id) >= 0 && is_written;
+}
+
+/* The library refuses the negative numbers of what has failed before. */
+static ptk_status write_file(const char *path, const char *group, const ptk_hdf5_array *arrays, int count)
+{
+    PTK_TRY(load());
+    h5.H5Eset_auto2(PTK_H5_DEFAULT, NULL, NULL);
+    const ptk_h5_id file = h5.H5Fcreate(path, PTK_H5_EXCLUSIVE, PTK_H5_DEFAULT, PTK_H5_DEFAULT);
+    if (file < 0)
+        return ptk_fail_errno(PTK_ERR_SYSTEM, "create", path);
+    bool is_written = h5.H5Gclose(h5.H5Gcreate2(file, group, PTK_H5_DEFAULT, PTK_H5_DEFAULT, PTK_H5_DEFAULT)) >= 0;
+    for (int a = 0; a < count && is_written; a++)
+        is_written = write_array(file, &arrays[a]);
+    return h5.H5Fclose(file) >= 0 && is_written ? PTK_OK : ptk_fail_errno(PTK_ERR_SYSTEM, "write", path);
+}
+
+ptk_status ptk_hdf5_write(const char *path, const char *group, const ptk_hdf5_array *arrays, int count)
+{
+    pthread_mutex_lock(&lock);
+    const ptk_status status = write_file(path, group, arrays, count);
+    pthread_mutex_unlock(&lock);
+    return status;
 }

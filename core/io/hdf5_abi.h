@@ -7,7 +7,15 @@
 typedef int64_t ptk_h5_id;
 typedef unsigned long long ptk_h5_size;
 
-enum { PTK_H5_DEFAULT = 0, PTK_H5_READ_ONLY = 0, PTK_H5_SELECT_SET = 0, PTK_H5_INTEGER = 0, PTK_H5_FLOAT = 1 };
+enum {
+    PTK_H5_DEFAULT = 0,
+    PTK_H5_READ_ONLY = 0,
+    PTK_H5_EXCLUSIVE = 4,
+    PTK_H5_ALL = 0,
+    PTK_H5_SELECT_SET = 0,
+    PTK_H5_INTEGER = 0,
+    PTK_H5_FLOAT = 1
+};
 
 /* X(result, name, parameters...) */
 #define PTK_HDF5_FUNCTIONS(X)                                                                                       \
@@ -15,6 +23,11 @@ enum { PTK_H5_DEFAULT = 0, PTK_H5_READ_ONLY = 0, PTK_H5_SELECT_SET = 0, PTK_H5_I
     X(int, H5get_libversion, unsigned *, unsigned *, unsigned *)                                                    \
     X(int, H5Eset_auto2, ptk_h5_id, int (*)(ptk_h5_id, void *), void *)                                             \
     X(ptk_h5_id, H5Fopen, const char *, unsigned, ptk_h5_id)                                                        \
+    X(ptk_h5_id, H5Fcreate, const char *, unsigned, ptk_h5_id, ptk_h5_id)                                           \
+    X(ptk_h5_id, H5Gcreate2, ptk_h5_id, const char *, ptk_h5_id, ptk_h5_id, ptk_h5_id)                              \
+    X(int, H5Gclose, ptk_h5_id)                                                                                     \
+    X(ptk_h5_id, H5Dcreate2, ptk_h5_id, const char *, ptk_h5_id, ptk_h5_id, ptk_h5_id, ptk_h5_id, ptk_h5_id)        \
+    X(int, H5Dwrite, ptk_h5_id, ptk_h5_id, ptk_h5_id, ptk_h5_id, ptk_h5_id, const void *)                           \
     X(int, H5Fclose, ptk_h5_id)                                                                                     \
     X(ptk_h5_id, H5Dopen2, ptk_h5_id, const char *, ptk_h5_id)                                                      \
     X(ptk_h5_id, H5Dget_space, ptk_h5_id)                                                                           \

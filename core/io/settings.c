@@ -57,7 +57,7 @@ static bool is_list(const ptk_setting *setting, const json_t *value)
 {
     bool valid = json_array_size(value) >= 1 && json_array_size(value) <= PTK_MAX_LIST_LENGTH;
     for (size_t i = 0; valid && i < json_array_size(value); i++)
-        valid = is_whole(setting, json_array_get(value, i));
+        valid = (setting->kind == PTK_SETTING_REALS ? is_in_range : is_whole)(setting, json_array_get(value, i));
     return valid;
 }
 
@@ -101,8 +101,9 @@ static bool is_valid(const ptk_setting *setting, const json_t *value, char expec
         list_choices(setting, expected);
         return are_choices(setting, value);
     case PTK_SETTING_INTEGERS:
-        snprintf(expected, TEXT_SIZE, "a list of 1 to %d whole numbers from %g to %g", PTK_MAX_LIST_LENGTH,
-                 setting->min, setting->max);
+    case PTK_SETTING_REALS:
+        snprintf(expected, TEXT_SIZE, "a list of 1 to %d %snumbers from %g to %g", PTK_MAX_LIST_LENGTH,
+                 setting->kind == PTK_SETTING_REALS ? "" : "whole ", setting->min, setting->max);
         return is_list(setting, value);
     case PTK_SETTING_GROUP:
         snprintf(expected, TEXT_SIZE, "an object with keys such as %s", setting->members->key);
@@ -133,6 +134,13 @@ static void read_list(const ptk_setting *setting, const json_t *array, ptk_integ
         const json_t *value = json_array_get(array, (size_t)i);
         list->values[i] = setting->choices ? find_choice(setting, value) : whole_value(value);
     }
+}
+
+static void read_reals(const json_t *array, ptk_real_list *list)
+{
+    list->count = (int)json_array_size(array);
+    for (int i = 0; i < list->count; i++)
+        list->values[i] = json_number_value(json_array_get(array, (size_t)i));
 }
 
 // NOLINTBEGIN(misc-no-recursion): only as deep as the tables' groups
@@ -176,6 +184,8 @@ void ptk_settings_read(const ptk_setting *table, const json_t *object, void *set
             ptk_settings_read(setting->members, value, settings);
         } else if (setting->kind == PTK_SETTING_INTEGERS || setting->kind == PTK_SETTING_CHOICES) {
             read_list(setting, value, member);
+        } else if (setting->kind == PTK_SETTING_REALS) {
+            read_reals(value, member);
         }
     }
 }
@@ -186,6 +196,14 @@ static json_t *write_list(const ptk_setting *setting, const ptk_integer_list *li
     for (int i = 0; i < list->count; i++)
         json_array_append_new(array, setting->choices ? json_string(setting->choices[list->values[i]])
                                                       : json_integer(list->values[i]));
+    return array;
+}
+
+static json_t *write_reals(const ptk_real_list *list)
+{
+    json_t *array = json_array();
+    for (int i = 0; i < list->count; i++)
+        ptk_json_append(&array, json_real(list->values[i]));
     return array;
 }
 
@@ -204,6 +222,8 @@ static json_t *write_value(const ptk_setting *setting, const void *settings)
     case PTK_SETTING_INTEGERS:
     case PTK_SETTING_CHOICES:
         return write_list(setting, member);
+    case PTK_SETTING_REALS:
+        return write_reals(member);
     case PTK_SETTING_GROUP:
         return json_object();
     default:

@@ -13,12 +13,18 @@ typedef struct ptk_integer_list {
     int64_t values[PTK_MAX_LIST_LENGTH];
 } ptk_integer_list;
 
+typedef struct ptk_real_list {
+    int count;
+    double values[PTK_MAX_LIST_LENGTH];
+} ptk_real_list;
+
 typedef enum ptk_setting_kind {
     PTK_SETTING_INTEGER,  /* int64_t */
     PTK_SETTING_REAL,     /* double */
     PTK_SETTING_FLAG,     /* bool */
     PTK_SETTING_CHOICE,   /* int, the place among `choices` */
     PTK_SETTING_INTEGERS, /* ptk_integer_list */
+    PTK_SETTING_REALS,    /* ptk_real_list */
     PTK_SETTING_CHOICES,  /* ptk_integer_list of `max` places among `choices` */
     PTK_SETTING_GROUP,    /* an object, whose `members` lie in the same struct */
     PTK_SETTING_FIXED,    /* known, but only the value `fixed` is supported */

@@ -41,6 +41,7 @@ static struct {
     struct gzFile_s *(*gzdopen)(int descriptor, const char *mode);
     int (*gzbuffer)(struct gzFile_s *file, unsigned size);
     int (*gzread)(struct gzFile_s *file, void *data, unsigned size);
+    int (*gzwrite)(struct gzFile_s *file, const void *data, unsigned size);
     const char *(*gzerror)(struct gzFile_s *file, int *error);
     int (*gzclose)(struct gzFile_s *file);
 } zlib;
@@ -56,13 +57,35 @@ static ptk_status read_gzip(ptk_stream *s, void *data, size_t size, size_t *got)
     return PTK_OK;
 }
 
+static ptk_status load_zlib(void)
+{
+#define ZLIB_FUNCTIONS(X) X(gzdopen) X(gzbuffer) X(gzread) X(gzwrite) X(gzerror) X(gzclose)
+#define ZLIB_SYMBOL(name) PTK_FUNCTION_SYMBOL(zlib, name)
+    static const ptk_symbol SYMBOLS[] = {ZLIB_FUNCTIONS(ZLIB_SYMBOL){0}};
+    static bool is_loaded;
+    return ptk_load_library_once(&is_loaded, (const char *[]){"libz.so.1", NULL}, SYMBOLS);
+}
+
+ptk_status ptk_save_with_gzip(const ptk_byte_buffer *buffer, const char *path)
+{
+    PTK_TRY(buffer->status);
+    if (load_zlib() != PTK_OK)
+        return ptk_fail_within(PTK_ERR_UNSUPPORTED, "%s needs zlib (Debian: zlib1g)", path);
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return ptk_fail_errno(PTK_ERR_SYSTEM, "create", path);
+    struct gzFile_s *file = zlib.gzdopen(descriptor, "wb1");
+    bool is_written = file != NULL;
+    for (size_t done = 0; is_written && done < buffer->size; done += BLOCK_BYTES)
+        is_written =
+            zlib.gzwrite(file, buffer->data + done, (unsigned)ptk_min(BLOCK_BYTES, (int64_t)(buffer->size - done))) > 0;
+    is_written &= (file ? zlib.gzclose(file) : close(descriptor)) == 0;
+    return is_written ? PTK_OK : ptk_fail_errno(PTK_ERR_SYSTEM, "write", path);
+}
+
 static ptk_status open_gzip(ptk_stream *s)
 {
-    static const ptk_symbol SYMBOLS[] = {PTK_FUNCTION_SYMBOL(zlib, gzdopen) PTK_FUNCTION_SYMBOL(zlib, gzbuffer)
-                                             PTK_FUNCTION_SYMBOL(zlib, gzread) PTK_FUNCTION_SYMBOL(zlib, gzerror)
-                                                 PTK_FUNCTION_SYMBOL(zlib, gzclose){0}};
-    static bool is_loaded;
-    if (ptk_load_library_once(&is_loaded, (const char *[]){"libz.so.1", NULL}, SYMBOLS) != PTK_OK)
+    if (load_zlib() != PTK_OK)
         return ptk_fail_within(PTK_ERR_UNSUPPORTED, "%s needs zlib (Debian: zlib1g), or unpack it", s->input.path);
     const int descriptor = fcntl(s->input.descriptor, F_DUPFD_CLOEXEC, 0);
     if (descriptor < 0)
@@ -118,7 +141,7 @@ ptk_status ptk_stream_open(const char *path, ptk_stream **out)
     PTK_TRY(ptk_input_open(path, &s->input));
     if (ptk_input_begins_with(&s->input, "\x1f\x8b\x08"))
         return open_gzip(s);
-    const bool is_packed = ptk_input_begins_with(&s->input, "\3757zXZ") ||
+    const bool is_packed = ptk_input_begins_with(&s->input, PTK_XZ_MAGIC) ||
                            ptk_input_begins_with(&s->input, "\x28\xb5\x2f\xfd") ||
                            ptk_input_begins_with(&s->input, "BZh");
     return is_packed ? open_packed(s) : PTK_OK;

@@ -3,6 +3,8 @@
 
 #include "io/buffer.h"
 
+#define PTK_XZ_MAGIC "\3757zXZ"
+
 typedef struct ptk_stream ptk_stream;
 
 /* `path` must outlive the stream. Close *out also if this fails. */
@@ -14,3 +16,6 @@ void ptk_stream_close(ptk_stream *stream);
 
 /* Appends the whole, and a NUL that is not counted. Refuses more than `limit` bytes, as too many for `kind`. */
 ptk_status ptk_stream_whole(const char *path, const char *kind, size_t limit, ptk_byte_buffer *out);
+
+/* The other way, into a file that must not exist. Fails if the buffer has. */
+ptk_status ptk_save_with_gzip(const ptk_byte_buffer *buffer, const char *path);

@@ -1,6 +1,7 @@
 #include "io/tf_example.h"
 
 #include "io/protobuf.h"
+#include "io/protobuf_write.h"
 
 /* Field numbers, as <message>_<field>. */
 enum {
@@ -8,6 +9,7 @@ enum {
     FEATURES_ENTRY = 1,
     ENTRY_KEY = 1,
     ENTRY_FEATURE = 2,
+    FEATURE_STRINGS = 1,
     FEATURE_FLOATS = 2,
     LIST_VALUES = 1
 };
@@ -72,4 +74,32 @@ ptk_status ptk_example_find_floats(ptk_bytes example, const char *key, ptk_float
 void ptk_float_list_copy(const ptk_float_list *list, float *values)
 {
     unpack(list->encoded, values);
+}
+
+ptk_status ptk_example_find_bytes(ptk_bytes example, const char *key, ptk_bytes *bytes)
+{
+    ptk_protobuf_field feature = {0}, strings, last;
+    if (!find_feature(example, key, &(bool){false}, &feature))
+        return ptk_fail(PTK_ERR_INPUT, "it is not a tf.train.Example");
+    if (!ptk_find_field(feature.bytes, FEATURE_STRINGS, PTK_WIRE_BYTES, &strings) ||
+        !ptk_find_field(strings.bytes, LIST_VALUES, PTK_WIRE_BYTES, &last))
+        return ptk_fail(PTK_ERR_INPUT, "'%s' is not a list of strings", key);
+    *bytes = last.bytes;
+    return PTK_OK;
+}
+
+void ptk_example_append(ptk_byte_buffer *out, const ptk_example_feature *features, int count)
+{
+    const size_t all = ptk_begin_message(out, EXAMPLE_FEATURES);
+    for (const ptk_example_feature *own = features; own < features + count; own++) {
+        const size_t entry = ptk_begin_message(out, FEATURES_ENTRY);
+        ptk_put_text_field(out, ENTRY_KEY, own->key);
+        const size_t feature = ptk_begin_message(out, ENTRY_FEATURE);
+        const size_t list = ptk_begin_message(out, own->are_floats ? FEATURE_FLOATS : FEATURE_STRINGS);
+        ptk_put_bytes_field(out, LIST_VALUES, own->values.data, own->values.size);
+        ptk_end_message(out, list);
+        ptk_end_message(out, feature);
+        ptk_end_message(out, entry);
+    }
+    ptk_end_message(out, all);
 }

@@ -79,6 +79,19 @@ ptk_status ptk_tfrecord_read(const ptk_input *input, ptk_record_place place, uin
     return PTK_OK;
 }
 
+ptk_status ptk_tfrecord_take_only(const char *path, ptk_bytes file, ptk_bytes *record)
+{
+    if (file.size < PTK_TFRECORD_FRAME_BYTES || !is_followed_by_its_checksum(file.data, LENGTH_BYTES))
+        return ptk_fail_damaged(path, "it does not begin with a TFRecord's length and its checksum");
+    const uint64_t length = ptk_load_u64(file.data), room = file.size - PTK_TFRECORD_FRAME_BYTES;
+    if (length > room)
+        return ptk_fail_damaged(path, "its record is truncated");
+    if (!is_followed_by_its_checksum(file.data + HEADER_BYTES, (size_t)length))
+        return ptk_fail_damaged(path, "its record has data with a wrong checksum");
+    *record = (ptk_bytes){file.data + HEADER_BYTES, (size_t)length};
+    return length == room ? PTK_OK : ptk_fail(PTK_ERR_INPUT, "%s has more than one record. Give each a file", path);
+}
+
 size_t ptk_tfrecord_begin(ptk_byte_buffer *file)
 {
     ptk_append_room(file, HEADER_BYTES);

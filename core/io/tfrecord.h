@@ -19,6 +19,8 @@ ptk_status ptk_tfrecord_locate(const ptk_input *input, uint64_t offset, ptk_reco
 ptk_status ptk_tfrecord_scan(const ptk_input *input, ptk_record_index *index);
 /* `room` has place.size + PTK_TFRECORD_FRAME_BYTES bytes, and `record` points into it. */
 ptk_status ptk_tfrecord_read(const ptk_input *input, ptk_record_place place, uint8_t *room, ptk_bytes *record);
+/* The one record of a file that is in memory. */
+ptk_status ptk_tfrecord_take_only(const char *path, ptk_bytes file, ptk_bytes *record);
 
 /* The bytes that are appended between these two form a record. The second takes what the first returns. */
 size_t ptk_tfrecord_begin(ptk_byte_buffer *file);

@@ -5,17 +5,21 @@
 #include "ops/attention/kernels.h"
 #include "ops/bins/kernels.h"
 #include "ops/calorimeter/kernels.h"
+#include "ops/channels/kernels.h"
 #include "ops/concat/kernels.h"
+#include "ops/convolution/kernels.h"
 #include "ops/dropout/kernels.h"
 #include "ops/edges/kernels.h"
 #include "ops/events/kernels.h"
 #include "ops/gate/kernels.h"
+#include "ops/halo/kernels.h"
 #include "ops/linear/kernels.h"
 #include "ops/losses/kernels.h"
 #include "ops/mlpf/kernels.h"
 #include "ops/norm/kernels.h"
 #include "ops/optimiser/kernels.h"
 #include "ops/permute/kernels.h"
+#include "ops/pixels/kernels.h"
 #include "ops/probe/kernels.h"
 #include "ops/reduce/kernels.h"
 #include "ops/segment/kernels.h"
@@ -23,16 +27,20 @@
 #define PTK_OPERATOR_KERNELS(X) \
     PTK_ATTENTION_KERNELS(X)    \
     PTK_BINS_KERNELS(X)         \
+    PTK_CHANNELS_KERNELS(X)     \
     PTK_CONCAT_KERNELS(X)       \
+    PTK_CONVOLUTION_KERNELS(X)  \
     PTK_DROPOUT_KERNELS(X)      \
     PTK_EDGES_KERNELS(X)        \
     PTK_GATE_KERNELS(X)         \
+    PTK_HALO_KERNELS(X)         \
     PTK_LINEAR_KERNELS(X)       \
     PTK_LOSSES_KERNELS(X)       \
     PTK_MLPF_KERNELS(X)         \
     PTK_NORM_KERNELS(X)         \
     PTK_OPTIMISER_KERNELS(X)    \
     PTK_PERMUTE_KERNELS(X)      \
+    PTK_PIXELS_KERNELS(X)       \
     PTK_SEGMENT_KERNELS(X)
 
 #define PTK_KERNELS(X) \

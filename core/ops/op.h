@@ -5,7 +5,7 @@
 #include "ops/rows.h"
 #include "ops/storage.h"
 
-enum { PTK_MAX_RANK = 5, PTK_MAX_INPUTS = 8, PTK_MAX_OUTPUTS = 3, PTK_MAX_ATTRIBUTE_BYTES = 32 };
+enum { PTK_MAX_RANK = 5, PTK_MAX_INPUTS = 8, PTK_MAX_OUTPUTS = 3, PTK_MAX_ATTRIBUTE_BYTES = 64 };
 
 /* Dense and row-major. Rank 0 stands for an optional tensor that is left out. */
 typedef struct ptk_shape {
@@ -58,6 +58,7 @@ typedef struct ptk_op {
     int overwritable;        /* if not 0, forward also works with output 0 in the memory of this input */
     bool reduces_segments;   /* output 0 has a row for each segment, not for each row */
     bool cuts_rows;          /* output 1 is new offsets, with as many segments */
+    bool describes_batch;    /* the outputs after the first have one row, for all rows together */
     bool updates_outputs;    /* the outputs are state that forward reads too */
 
     /* Checks the inputs' shapes. Sets the outputs' shapes, the `saved` flags, the workspace sizes and `row_use`. */

@@ -16,14 +16,17 @@ ptk_add_layer(train
     feeder.c
     funnel.c
     gaps.c
+    gradskip.c
     groups.c
     history.c
     lock.c
     loss_scale.c
     master.c
     metrics.c
+    nodes.c
     optimiser.c
     pace.c
+    peers.c
     prefetch.c
     recipe.c
     replicas.c

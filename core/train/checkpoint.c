@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #define SCALER_KEY "loss_scaling"
+#define GRADSKIP_KEY "gradskip"
 #define CALIBRATION_KEY "calibration"
 const char *const ptk_moment_prefixes[] = {"first_moment/", "second_moment/"};
 
@@ -24,10 +25,10 @@ static const ptk_setting VALIDATION[] = {
 };
 
 ptk_status ptk_snapshot_start(ptk_snapshot *snapshot, const ptk_parameters *parameters, const json_t *metadata,
-                              bool with_moments)
+                              int moments)
 {
     *snapshot = (ptk_snapshot){.parameters = parameters, .metadata = metadata};
-    for (int m = 0; m < 2 && with_moments; m++)
+    for (int m = 0; m < moments; m++)
         PTK_TRY(PTK_ALLOCATE(snapshot->moments[m], parameters->trainable_floats));
     return PTK_ALLOCATE(snapshot->values, parameters->total_floats);
 }
@@ -59,6 +60,18 @@ ptk_status ptk_checkpoint_describe_calibration(const ptk_term_sums *calibration,
     return status;
 }
 
+static ptk_status collect_gradskip(const ptk_gradskip_state *state, json_t *metadata)
+{
+    if (!state->halted && !state->braked && !state->samples)
+        return PTK_OK;
+    json_t *object = json_object();
+    ptk_status status = ptk_settings_write(ptk_gradskip_state_settings, state, object);
+    if (status == PTK_OK)
+        status = ptk_json_set_as_text(metadata, GRADSKIP_KEY, object);
+    json_decref(object);
+    return status;
+}
+
 static ptk_status collect_progress(const ptk_snapshot *snapshot, ptk_tensor_list *list, json_t *metadata)
 {
     for (int m = 0; m < 2 && snapshot->moments[m]; m++)
@@ -67,6 +80,7 @@ static ptk_status collect_progress(const ptk_snapshot *snapshot, ptk_tensor_list
         PTK_TRY(collect_scaler(snapshot, metadata));
     if (snapshot->progress.calibration.steps)
         PTK_TRY(ptk_checkpoint_describe_calibration(&snapshot->progress.calibration, metadata));
+    PTK_TRY(collect_gradskip(&snapshot->progress.gradskip, metadata));
     if (snapshot->progress.unvalidated)
         PTK_TRY(ptk_json_set_as_text(metadata, "unvalidated", snapshot->progress.unvalidated));
     json_t *validation = json_object();
@@ -149,6 +163,20 @@ static ptk_status restore_scaler(const ptk_safetensors *file, ptk_snapshot *snap
     return status == PTK_OK ? PTK_OK : ptk_fail_within(status, "%s", ptk_safetensors_path(file));
 }
 
+static ptk_status restore_gradskip(const ptk_safetensors *file, ptk_gradskip_state *state)
+{
+    *state = (ptk_gradskip_state){0};
+    if (!ptk_safetensors_metadata(file, GRADSKIP_KEY))
+        return PTK_OK;
+    json_t *object = parse_metadata(file, GRADSKIP_KEY);
+    const ptk_status status =
+        ptk_settings_check((const ptk_setting *const[]){ptk_gradskip_state_settings, NULL}, object);
+    if (status == PTK_OK)
+        ptk_settings_read(ptk_gradskip_state_settings, object, state);
+    json_decref(object);
+    return status == PTK_OK ? PTK_OK : ptk_fail_within(status, "%s: " GRADSKIP_KEY, ptk_safetensors_path(file));
+}
+
 static ptk_status restore(const ptk_safetensors *file, bool is_own, ptk_snapshot *snapshot)
 {
     PTK_TRY(ptk_weights_check_format(file));
@@ -157,6 +185,7 @@ static ptk_status restore(const ptk_safetensors *file, bool is_own, ptk_snapshot
         PTK_TRY(ptk_weights_read(file, snapshot->parameters, snapshot->moments[m], false, ptk_moment_prefixes[m]));
     if ((is_own && snapshot->parameters->scaler) || ptk_safetensors_metadata(file, SCALER_KEY))
         PTK_TRY(restore_scaler(file, snapshot));
+    PTK_TRY(restore_gradskip(file, &snapshot->progress.gradskip));
     return restore_progress(file, is_own, snapshot);
 }
 

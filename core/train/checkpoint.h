@@ -2,6 +2,7 @@
 #pragma once
 
 #include "train/calibration.h"
+#include "train/gradskip.h"
 #include "train/loss_scale.h"
 #include "train/schedule.h"
 #include "train/weights.h"
@@ -10,6 +11,7 @@ typedef struct ptk_progress {
     int64_t step; /* the last that was done */
     ptk_validation_record validation;
     ptk_term_sums calibration;
+    ptk_gradskip_state gradskip;
     json_t *unvalidated; /* the log line of that step, if the run stopped before its validation ended */
 } ptk_progress;
 
@@ -22,9 +24,9 @@ typedef struct ptk_snapshot {
     ptk_progress progress;
 } ptk_snapshot;
 
-/* With zeros for values, and for moments if they are wanted. Release it also if this fails. */
+/* With zeros for values, and for so many moments. Release it also if this fails. */
 ptk_status ptk_snapshot_start(ptk_snapshot *snapshot, const ptk_parameters *parameters, const json_t *metadata,
-                              bool with_moments);
+                              int moments);
 void ptk_snapshot_release(ptk_snapshot *snapshot);
 
 /* Both fail with PTK_ERR_NUMERIC, and write nothing, if a value is not finite. */

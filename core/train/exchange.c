@@ -186,6 +186,13 @@ const ptk_shard *ptk_exchange_shard(const ptk_exchange *exchange)
     return exchange->shard.floats ? &exchange->shard : NULL;
 }
 
+/* Otherwise all of its tensors have stopped training. */
+static bool is_live(const ptk_exchange *x, int bucket)
+{
+    return !x->parameters->halted_floats ||
+           ptk_bucket_begin(&x->buckets, bucket) < ptk_count_live_floats(x->parameters);
+}
+
 /* Collectives start in one order on all ranks, so a bucket that is not ready holds up those after it. */
 static ptk_status start_finished_buckets(ptk_exchange *x, bool may_wait)
 {
@@ -195,7 +202,7 @@ static ptk_status start_finished_buckets(ptk_exchange *x, bool may_wait)
         PTK_TRY(may_wait ? ptk_queue_event_sync(r->finished) : ptk_queue_event_query(r->finished, &is_finished));
         if (!is_finished)
             break;
-        if (r->reduction)
+        if (r->reduction && is_live(x, x->started))
             PTK_TRY(ptk_request_start(r->reduction));
     }
     return PTK_OK;
@@ -240,7 +247,7 @@ ptk_status ptk_exchange_await(ptk_exchange *exchange)
     ptk_exchange *x = exchange;
     if (x->adasum)
         PTK_TRY(merge_on_host(x));
-    for (int bucket = 0; !x->adasum && bucket < x->buckets.count; bucket++)
+    for (int bucket = 0; !x->adasum && bucket < x->buckets.count && is_live(x, bucket); bucket++)
         PTK_TRY(ptk_request_wait(x->routes[bucket].reduction));
     x->offered = x->started = 0;
     PTK_TRY(ptk_gaps_clear(&x->gaps, x->queue, x->scatters ? x->shard.gradients : gradients_of(x)));

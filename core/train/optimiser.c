@@ -18,7 +18,9 @@ static ptk_status cut_tensors_into_chunks(ptk_optimiser *optimiser)
 {
     int64_t *ends;
     PTK_TRY(PTK_ALLOCATE(ends, optimiser->parameters->count));
-    const int tensors = ptk_parameters_list_ends(optimiser->parameters, ends);
+    int tensors = ptk_parameters_list_ends(optimiser->parameters, ends);
+    while (tensors > 0 && ends[tensors - 1] > ptk_count_live_floats(optimiser->parameters))
+        tensors--;
     if (optimiser->shard)
         ptk_shard_localise(optimiser->shard, ends, tensors);
     const ptk_status status = ptk_chunks_start(&optimiser->chunks, optimiser->queue, ends, tensors);
@@ -44,23 +46,29 @@ static ptk_status start_scaling(ptk_optimiser *optimiser)
 ptk_status ptk_optimiser_start_on(ptk_optimiser *optimiser, const ptk_recipe *recipe, ptk_parameters *parameters,
                                   ptk_queue *queue, const ptk_shard *shard)
 {
-    static const ptk_op *const OPS[] = {
-        [PTK_ADAMW] = &ptk_op_adamw, [PTK_LAMB] = &ptk_op_lamb, [PTK_SGD] = &ptk_op_sgd};
+    static const ptk_op *const OPS[] = {[PTK_ADAMW] = &ptk_op_adamw,
+                                        [PTK_LAMB] = &ptk_op_lamb,
+                                        [PTK_SGD] = &ptk_op_sgd,
+                                        [PTK_ADAM] = &ptk_op_adam,
+                                        [PTK_MOMENTUM] = &ptk_op_momentum};
+    const double epsilon = recipe->optimizer == PTK_LAMB ? LAMB_EPSILON : ADAMW_EPSILON;
     *optimiser = (ptk_optimiser){.op = OPS[recipe->optimizer],
                                  .parameters = parameters,
                                  .queue = queue,
                                  .shard = shard,
-                                 .weight_decay = recipe->weight_decay};
+                                 .weight_decay = recipe->weight_decay,
+                                 .beta2 = recipe->beta2 > 0 ? recipe->beta2 : BETA2,
+                                 .epsilon = recipe->epsilon > 0 ? recipe->epsilon : epsilon};
     ptk_device *device = ptk_queue_device(queue);
     const int64_t count = shard ? shard->floats : parameters->trainable_floats;
     PTK_TRY(ptk_parameters_need_gradients(parameters, queue));
     PTK_TRY(ptk_buffer_create(device, PTK_MEMORY_DEVICE, HYPER_BYTES, &optimiser->hyper));
     for (int s = 0; s < PTK_RUNS_IN_FLIGHT; s++)
         PTK_TRY(ptk_staging_reserve(&optimiser->staged_hyper[s], device, HYPER_BYTES));
-    if (recipe->optimizer != PTK_SGD) {
+    if (recipe->optimizer != PTK_SGD)
         PTK_TRY(ptk_buffer_create_zeros(queue, (size_t)count * sizeof(float), &optimiser->first));
+    if (recipe->optimizer != PTK_SGD && recipe->optimizer != PTK_MOMENTUM)
         PTK_TRY(ptk_buffer_create_zeros(queue, (size_t)count * sizeof(float), &optimiser->second));
-    }
     if (recipe->optimizer == PTK_LAMB || parameters->scaler)
         PTK_TRY(cut_tensors_into_chunks(optimiser));
 
@@ -80,6 +88,23 @@ ptk_status ptk_optimiser_start(ptk_optimiser *optimiser, const ptk_recipe *recip
                                ptk_queue *queue)
 {
     return ptk_optimiser_start_on(optimiser, recipe, parameters, queue, NULL);
+}
+
+ptk_status ptk_optimiser_halt(ptk_optimiser *optimiser, int64_t floats)
+{
+    ptk_parameters *parameters = optimiser->parameters;
+    if (floats <= parameters->halted_floats)
+        return PTK_OK;
+    PTK_TRY(ptk_queue_sync(optimiser->queue));
+    parameters->halted_floats = floats;
+    ptk_replay_release(&optimiser->replay);
+    if (optimiser->chunks.queue) {
+        ptk_chunks_release(&optimiser->chunks);
+        PTK_TRY(cut_tensors_into_chunks(optimiser));
+        optimiser->scaling.in[PTK_SCALING_SQUARED_NORM].values = optimiser->chunks.squared_norm;
+    }
+    optimiser->call.in[PTK_STEP_GRADIENTS].shape.dims[0] = ptk_count_live_floats(parameters);
+    return optimiser->op->infer(&optimiser->call);
 }
 
 void ptk_optimiser_release(ptk_optimiser *optimiser)
@@ -102,11 +127,11 @@ static void write_hyper(float *hyper, const ptk_optimiser *optimiser, int64_t st
 {
     hyper[PTK_HYPER_RATE] = (float)rate.lr;
     hyper[PTK_HYPER_DECAY] = (float)optimiser->weight_decay;
-    hyper[PTK_HYPER_EPSILON] = (float)(optimiser->op == &ptk_op_lamb ? LAMB_EPSILON : ADAMW_EPSILON);
+    hyper[PTK_HYPER_EPSILON] = (float)optimiser->epsilon;
     hyper[PTK_HYPER_FIRST_SHARE] = (float)(1 - rate.beta1);
-    hyper[PTK_HYPER_SECOND_SHARE] = (float)(1 - BETA2);
+    hyper[PTK_HYPER_SECOND_SHARE] = (float)(1 - optimiser->beta2);
     hyper[PTK_HYPER_FIRST_CORRECTION] = (float)(1 / (1 - pow(rate.beta1, (double)step)));
-    hyper[PTK_HYPER_SECOND_CORRECTION] = (float)(1 / (1 - pow(BETA2, (double)step)));
+    hyper[PTK_HYPER_SECOND_CORRECTION] = (float)(1 / (1 - pow(optimiser->beta2, (double)step)));
     hyper[PTK_HYPER_UNSCALE] = 1;
 }
 
@@ -164,7 +189,7 @@ ptk_status ptk_optimiser_late_scaler(const ptk_optimiser *optimiser, int64_t ste
 {
     PTK_TRY(ptk_download(optimiser->queue, scaler, (ptk_view){optimiser->parameters->scaler, 0}, sizeof *scaler));
     scaler->state[PTK_SCALER_FIRST_MASS] = (float)(1 - pow(rate.beta1, (double)steps));
-    scaler->state[PTK_SCALER_SECOND_MASS] = (float)(1 - pow(BETA2, (double)steps));
+    scaler->state[PTK_SCALER_SECOND_MASS] = (float)(1 - pow(optimiser->beta2, (double)steps));
     return PTK_OK;
 }
 

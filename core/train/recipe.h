@@ -4,7 +4,8 @@
 #include "io/settings.h"
 
 enum { PTK_MAX_BATCH = 1 << 24, PTK_MAX_VALIDATION_SAMPLES = 1000000000 };
-enum { PTK_ADAMW, PTK_LAMB, PTK_SGD };
+/* The last two have no name among the settings: a workload chooses them. */
+enum { PTK_ADAMW, PTK_LAMB, PTK_SGD, PTK_ADAM, PTK_MOMENTUM };
 enum { PTK_CONSTANT, PTK_COSINE_DECAY, PTK_ONE_CYCLE, PTK_REDUCE_ON_PLATEAU };
 enum { PTK_UNSCALED, PTK_SCALED_LINEARLY, PTK_SCALED_BY_ROOT };
 
@@ -33,6 +34,7 @@ typedef struct ptk_recipe {
     bool shuffle;
     int optimizer, lr_schedule;
     double lr, weight_decay;
+    double beta2, epsilon; /* for a workload to set; 0 for the usual */
     int lr_scaling;
     int64_t lr_base_batch, warmup_steps;
     ptk_sharing sharing;

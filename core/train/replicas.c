@@ -17,7 +17,7 @@ static ptk_status restore_optimiser(const ptk_stepper *stepper, ptk_snapshot *sn
     const ptk_optimiser *optimiser = &stepper->optimiser;
     const ptk_parameters *parameters = optimiser->parameters;
     const size_t bytes = count_bytes(parameters->trainable_floats);
-    for (int m = 0; m < 2 && optimiser->first; m++) {
+    for (int m = 0; m < ptk_count_moments(optimiser); m++) {
         PTK_TRY(ptk_crew_broadcast(stepper->crew, snapshot->moments[m], bytes, 0));
         PTK_TRY(optimiser->shard ? ptk_shard_upload(optimiser->shard, snapshot->moments[m], moment_of(optimiser, m))
                                  : ptk_upload(optimiser->queue, moment_of(optimiser, m), snapshot->moments[m], bytes));
@@ -36,6 +36,7 @@ ptk_status ptk_replicas_restore(const ptk_stepper *stepper, ptk_snapshot *snapsh
     PTK_TRY(ptk_crew_broadcast(crew, &progress->step, sizeof progress->step, 0));
     PTK_TRY(ptk_crew_broadcast(crew, &progress->validation, sizeof progress->validation, 0));
     PTK_TRY(ptk_crew_broadcast(crew, &progress->calibration, sizeof progress->calibration, 0));
+    PTK_TRY(ptk_crew_broadcast(crew, &progress->gradskip, sizeof progress->gradskip, 0));
     PTK_TRY(ptk_crew_share_json(crew, &progress->unvalidated, 0));
     PTK_TRY(ptk_crew_broadcast(crew, snapshot->values, count_bytes(parameters->total_floats), 0));
     PTK_TRY(ptk_parameters_upload(parameters, stepper->model->queue, snapshot->values));
@@ -62,7 +63,7 @@ static ptk_status capture_optimiser(const ptk_stepper *stepper, ptk_snapshot *sn
 {
     const ptk_optimiser *optimiser = &stepper->optimiser;
     const ptk_parameters *parameters = optimiser->parameters;
-    for (int m = 0; m < 2 && optimiser->first; m++) {
+    for (int m = 0; m < ptk_count_moments(optimiser); m++) {
         if (optimiser->shard)
             PTK_TRY(ptk_shard_download(optimiser->shard, moment_of(optimiser, m), snapshot->moments[m]));
         else if (stepper->crew->rank == 0)

@@ -108,6 +108,7 @@ static ptk_status remove_run(const char *folder)
     PTK_TRY(ptk_run_prune(folder, INT64_MAX - 1, 0));
     PTK_TRY(remove_file(ptk_run_path(folder, PTK_RUN_BEST)));
     PTK_TRY(ptk_dashboard_remove(folder));
+    PTK_TRY(remove_file(ptk_run_path(folder, PTK_RUN_MLLOG)));
     PTK_TRY(remove_file(ptk_run_path(folder, PTK_RUN_METRICS)));
     return remove_file(ptk_run_path(folder, PTK_RUN_DESCRIPTION));
 }

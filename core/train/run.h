@@ -10,6 +10,7 @@
 #define PTK_RUN_DESCRIPTION "run.json"
 #define PTK_RUN_WEIGHTS "weights.safetensors"
 #define PTK_RUN_METRICS "metrics.jsonl"
+#define PTK_RUN_MLLOG "mllog.txt"
 #define PTK_RUN_TENSORBOARD "tensorboard"
 #define PTK_RUN_CHECKPOINTS "checkpoints"
 #define PTK_RUN_BEST PTK_RUN_CHECKPOINTS "/best.safetensors"

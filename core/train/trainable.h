@@ -5,7 +5,7 @@
 #include "io/safetensors.h"
 #include "train/calibration.h"
 #include "train/crew.h"
-#include "train/recipe.h"
+#include "train/gradskip.h"
 
 #include <stdatomic.h>
 
@@ -54,8 +54,9 @@ struct ptk_trainable {
     const char *const *term_names; /* ended by NULL */
     const char *term_weights;      /* optional: the parameter that `calibration` sets */
     ptk_calibration_rule calibration;
-    const ptk_safetensors *start; /* optional, on the first rank: the first weights, where else they are drawn */
-    bool continues_start;         /* it is a checkpoint, whose optimiser and step count too */
+    const ptk_gradskip_rule *gradskip; /* optional. The model builds its graph anew when halted_floats has changed. */
+    const ptk_safetensors *start;      /* optional, on the first rank: the first weights, where else they are drawn */
+    bool continues_start;              /* it is a checkpoint, whose optimiser and step count too */
     const char *size_name;
     int64_t training_samples, validation_samples; /* of all groups together */
     const ptk_group *groups;                      /* optional */
@@ -66,6 +67,9 @@ struct ptk_trainable {
     /* These are for the threads that read; each of the two splits has one. */
     void *data;
     ptk_batch_plan plan; /* NULL for ptk_share_global_batch */
+    /* NULL for ptk_share_validation. If ranks share a sample, they cannot stop apart, so no validation is cut short. */
+    ptk_status (*plan_validation)(const ptk_trainable *model, const ptk_crew *crew, ptk_share *share);
+    bool shares_samples;
     /* Entry `position` of the order of the training samples that `key` names, for data that is slow to read at random.
      * NULL for that of ptk_recipe_sample. */
     int64_t (*shuffle)(void *data, uint64_t key, int64_t position);
@@ -90,4 +94,9 @@ struct ptk_trainable {
      * `stop` is set, which may be NULL, it may end early and clear *is_complete on all ranks. */
     void *assessor;
     ptk_status (*assess)(void *assessor, ptk_crew *crew, const atomic_int *stop, json_t *figures, bool *is_complete);
+    /* These are optional, and get the assessor too. The first replaces the recipe's schedule. The second is called on
+     * all ranks for each step, before any validation. The third ends the run, and is asked after each validation. */
+    ptk_rate (*schedule)(const void *assessor, int64_t step);
+    ptk_status (*end_step)(void *assessor, int64_t step, bool will_validate);
+    bool (*has_met_target)(const void *assessor);
 };

@@ -24,7 +24,7 @@ typedef struct trainer {
 
     ptk_progress progress; /* as it will be when the queue has drained */
     int64_t settled_step;  /* the last whose loss has been seen, and found finite */
-    bool has_unsaved_progress;
+    bool has_unsaved_progress, has_met_target;
     atomic_int stop; /* once all ranks know of it */
 
     ptk_stepper stepper;
@@ -64,7 +64,8 @@ static ptk_status heed_stop(trainer *t)
 
 static bool is_over(const trainer *t)
 {
-    return t->progress.step == t->recipe->num_steps || ptk_is_out_of_patience(t->recipe, &t->progress.validation);
+    return t->progress.step == t->recipe->num_steps || t->has_met_target ||
+           ptk_is_out_of_patience(t->recipe, &t->progress.validation);
 }
 
 /* Only the next step shows whether the latest weights have diverged, so until the end they never stand alone. */
@@ -117,6 +118,7 @@ static ptk_status record_validation(trainer *t, ptk_validation_result *result, j
     if (ptk_restart_if_sample_changed(&t->progress.validation, result->samples, t->model->validation_part))
         note(t, "validation now takes other events, so the best loss starts anew");
     *is_best = ptk_record_validation(&t->progress.validation, t->progress.step, loss);
+    t->has_met_target = t->model->has_met_target && t->model->has_met_target(t->model->assessor);
     return PTK_OK;
 }
 
@@ -140,6 +142,8 @@ static ptk_status finish_step(trainer *t)
     json_t *line = t->progress.unvalidated;
     bool complete = true, is_best = false;
     t->has_unsaved_progress = true;
+    if (t->model->end_step)
+        PTK_TRY(t->model->end_step(t->model->assessor, t->settled_step, is_validation_due(t, t->settled_step)));
     if (is_validation_due(t, t->settled_step))
         PTK_TRY(validate(t, line, &complete, &is_best));
     if (is_first(t)) {
@@ -158,6 +162,8 @@ static ptk_status finish_step(trainer *t)
 /* The rate follows from the step and the validations, and none of those comes between a step and its log line. */
 static ptk_rate find_rate(const trainer *t, int64_t step)
 {
+    if (t->model->schedule)
+        return t->model->schedule(t->model->assessor, step);
     return ptk_schedule_rate(t->recipe, &t->progress.validation, step);
 }
 
@@ -188,6 +194,16 @@ static ptk_status log_group(const trainer *t, int64_t step, json_t *line)
     return PTK_OK;
 }
 
+static ptk_status skip_gradients(trainer *t, int64_t step)
+{
+    ptk_gradskip_state *state = &t->progress.gradskip;
+    const int64_t before = state->halted;
+    PTK_TRY(ptk_gradskip_observe(t->model->gradskip, state, &t->stepper.optimiser, step));
+    if (state->halted > before)
+        note(t, "GradSkip: the first %" PRId64 " tensors stop training after step %" PRId64, state->halted, step);
+    return PTK_OK;
+}
+
 /* Waits for the oldest step in flight, checks it and logs it. */
 static ptk_status settle_step(trainer *t)
 {
@@ -205,6 +221,8 @@ static ptk_status settle_step(trainer *t)
         note(t, "the terms of the loss now have their calibrated weights, so the loss jumps");
         ptk_forget_validations(&t->progress.validation);
     }
+    if (t->model->gradskip)
+        PTK_TRY(skip_gradients(t, step));
     t->settled_step = step;
     return finish_step(t);
 }
@@ -220,8 +238,8 @@ static ptk_status settle_up_to(trainer *t, int64_t step)
 static bool may_run_ahead(const trainer *t)
 {
     return ptk_device_describe(ptk_queue_device(t->model->queue))->is_accelerator && !t->master &&
-           !ptk_calibration_ends_at(&t->calibration, t->progress.step) && !is_validation_due(t, t->progress.step) &&
-           !is_due(t->progress.step, t->recipe->checkpoint_freq);
+           !t->model->gradskip && !ptk_calibration_ends_at(&t->calibration, t->progress.step) &&
+           !is_validation_due(t, t->progress.step) && !is_due(t->progress.step, t->recipe->checkpoint_freq);
 }
 
 static ptk_status take_step(trainer *t)
@@ -291,7 +309,8 @@ static ptk_status open_run(trainer *t)
 
 static ptk_status find_starting_point(trainer *t)
 {
-    PTK_TRY(ptk_snapshot_start(&t->snapshot, t->model->parameters, t->model->metadata, t->stepper.optimiser.first));
+    PTK_TRY(ptk_snapshot_start(&t->snapshot, t->model->parameters, t->model->metadata,
+                               ptk_count_moments(&t->stepper.optimiser)));
     PTK_TRY(ptk_crew_agree(t->crew, is_first(t) ? open_run(t) : PTK_OK));
     if (t->job->trace) /* only now, since it may lie in the run's folder */
         PTK_TRY(ptk_timeline_start(t->crew, t->job->trace, &t->timeline));
@@ -299,6 +318,7 @@ static ptk_status find_starting_point(trainer *t)
     PTK_TRY(ptk_crew_broadcast(t->crew, &t->has_unsaved_progress, sizeof t->has_unsaved_progress, 0));
     PTK_TRY(ptk_replicas_restore(&t->stepper, &t->snapshot));
     copy_progress(&t->progress, &t->snapshot.progress);
+    PTK_TRY(t->model->gradskip ? ptk_gradskip_apply(&t->progress.gradskip, &t->stepper.optimiser) : PTK_OK);
     t->settled_step = t->progress.step;
     if (t->has_unsaved_progress || !is_first(t))
         return PTK_OK;
@@ -427,7 +447,9 @@ static void report(const trainer *t, ptk_training_result *result)
     result->stop = atomic_load(&t->stop);
     result->best_step = progress->validation.best_step;
     result->best_loss = progress->validation.best_loss;
-    if (progress->step == t->recipe->num_steps && !progress->unvalidated)
+    if (t->has_met_target)
+        result->end = PTK_TRAINING_MET_TARGET;
+    else if (progress->step == t->recipe->num_steps && !progress->unvalidated)
         result->end = PTK_TRAINING_FINISHED;
     else if (ptk_is_out_of_patience(t->recipe, &progress->validation))
         result->end = PTK_TRAINING_OUT_OF_PATIENCE;

@@ -31,7 +31,7 @@ typedef struct ptk_training_job {
 /* The same on all ranks. */
 typedef struct ptk_training_result {
     int64_t step;
-    enum { PTK_TRAINING_FINISHED, PTK_TRAINING_OUT_OF_PATIENCE, PTK_TRAINING_PAUSED } end;
+    enum { PTK_TRAINING_FINISHED, PTK_TRAINING_OUT_OF_PATIENCE, PTK_TRAINING_PAUSED, PTK_TRAINING_MET_TARGET } end;
     int stop;          /* the largest value of the observers' `stop` that was heeded */
     int64_t best_step; /* 0 if it never validated */
     double best_loss;

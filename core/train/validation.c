@@ -51,7 +51,9 @@ static ptk_status sum_batches(const ptk_validation *v, ptk_prefetcher *batches, 
 
 static ptk_status sum_share(const ptk_validation *v, reader *r, ptk_loss *sums, bool *complete)
 {
-    PTK_TRY(ptk_share_validation(&r->model, v->crew, r->model.validation_samples, &r->share));
+    PTK_TRY(r->model.plan_validation
+                ? r->model.plan_validation(&r->model, v->crew, &r->share)
+                : ptk_share_validation(&r->model, v->crew, r->model.validation_samples, &r->share));
     const int64_t count = ptk_ceil_div(r->share.count, r->batch_size);
     const ptk_batch_source source = {.context = r, .load = load_batch, .release = v->model->release};
     ptk_prefetcher *batches;
@@ -120,6 +122,8 @@ static ptk_status add_group(const ptk_validation *v, ptk_group group, ptk_valida
 ptk_status ptk_validation_measure(ptk_validation validation, ptk_validation_result *result)
 {
     const ptk_trainable *model = validation.model;
+    if (model->shares_samples)
+        validation.stop = NULL;
     *result = (ptk_validation_result){.is_complete = true, .figures = json_object()};
     for (int g = 0; g < ptk_count_groups(model) && result->is_complete; g++)
         PTK_TRY(add_group(&validation, ptk_group_at(model, validation.recipe, g), result));

@@ -18,8 +18,8 @@ list_operators(generated/operators.h)
 
 # The cases need no cmocka, so that a benchmark can link them too.
 set(case_sources case.c recipe.c
-  attention.c binning.c concat.c dropout.c edges.c gate.c linear.c losses.c messages.c mlpf.c norm.c optimiser.c
-  permute.c segment.c)
+  attention.c binning.c channels.c concat.c convolution.c dropout.c edges.c gate.c halo.c linear.c losses.c messages.c
+  mlpf.c norm.c optimiser.c permute.c pixels.c segment.c)
 list(TRANSFORM case_sources PREPEND cases/)
 add_library(ptk_op_cases STATIC ${case_sources})
 target_link_libraries(ptk_op_cases PUBLIC ptk_ops)
@@ -27,8 +27,8 @@ target_include_directories(ptk_op_cases PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/gener
 ptk_export_headers(ptk_op_cases conformance PUBLIC)
 
 set(reference_sources formulas.c real.c reference.c
-  attention.c bins.c concat.c dropout.c edges.c gate.c linear.c losses.c mlpf.c norm.c optimiser.c permute.c
-  reduce.c segment.c)
+  attention.c bins.c channels.c concat.c convolution.c dropout.c edges.c gate.c halo.c linear.c losses.c mlpf.c
+  norm.c optimiser.c permute.c pixels.c reduce.c segment.c)
 list(TRANSFORM reference_sources PREPEND reference/)
 set(harness_sources checks.c problem.c reduce.c region.c run.c suite.c target.c)
 list(TRANSFORM harness_sources PREPEND harness/)

@@ -66,6 +66,16 @@ static const misfit MISFITS[] = {
     {&ptk_op_mlpf_loss, "CLIC's columns", 6, 6, 1, "task weights has 6 fp32 values, expected 7"},
     {&ptk_op_mlpf_pileup_loss, "CLIC's columns", 2, CAPACITY, 3, "logits has 60 fp32 values, expected 40"},
     {&ptk_op_concat, "a scale and a shift", 2, 19, 1, "right has 19 fp32 values, expected 20"},
+    {&ptk_op_concat_channels, "a scale and a shift", 2, CAPACITY, 7, "right does not have the pixels of left"},
+    {&ptk_op_convolution, "a flat image", 1, CAPACITY, 61, "a row of 61 values is no image of 20 pixels"},
+    {&ptk_op_convolution, "a flat image", 2, 5, 28, "weight has 140 fp32 values, expected 135"},
+    {&ptk_op_depthwise, "a flat image", 2, 2, 27, "weight has 54 fp32 values, expected 27"},
+    {&ptk_op_batch_norm, "below a vector", 2, 0, 0, "gain is missing"},
+    {&ptk_op_batch_norm, "below a vector", 4, CAPACITY, 3, "residual has 60 fp32 values, expected 240"},
+    {&ptk_op_channel_map, "below a vector", 5, 1, 3, "moments has 3 fp32 values, expected 6"},
+    {&ptk_op_max_pool, "below a vector", 1, CAPACITY, 50, "a row of 50 values is no image of 48 pixels"},
+    {&ptk_op_pixel_entropy, "a few pixels", 1, CAPACITY, 20, "logits has 400 fp32 values, expected 420"},
+    {&ptk_op_squared_error, "a few rows", 2, CAPACITY, 3, "targets has 60 fp32 values, expected 80"},
 };
 
 static op_case find_case(const ptk_op *op, const char *purpose)
@@ -102,6 +112,8 @@ static void a_size_of_zero_is_refused(void **state)
         {&ptk_op_bin_attention, "bin_size and heads must be at least 1"},
         {&ptk_op_bin_adjacency, "bin_size must be at least 1"},
         {&ptk_op_edges, "the widths are 0, 0 and 0"},
+        {&ptk_op_convolution, "axis 0 needs 1 to 7 taps"},
+        {&ptk_op_pixel_spread, "no pixels"},
         {&ptk_op_segment_flatten, "at least one slot"},
     };
     for (int i = 0; i < PTK_COUNT(sized); i++) {

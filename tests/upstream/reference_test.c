@@ -128,7 +128,7 @@ static void a_step_from_its_optimiser_is_the_fourth_of_an_unbroken_run(void **st
         assert_string_equal(json_string_value(json_object_get(f.recipe, "lr_schedule")), "cosinedecay");
         assert_int_equal(json_integer_value(json_object_get(f.recipe, "num_steps")), 10);
         ptk_snapshot start;
-        assert_ok(ptk_snapshot_start(&start, &f.model->parameters, NULL, true));
+        assert_ok(ptk_snapshot_start(&start, &f.model->parameters, NULL, 2));
         assert_ok(ptk_checkpoint_take_over(f.file, &start));
         assert_int_equal(start.progress.step, STEPS);
         if (f.model->config.dialect == PTK_DIALECT_CALIB) {

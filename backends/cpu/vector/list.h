@@ -15,9 +15,18 @@
     X(bin_product_forward)    \
     X(bin_softmax_backward)   \
     X(bin_softmax_forward)    \
+    X(channel_map_backward)   \
+    X(channel_map_forward)    \
+    X(channel_moments)        \
+    X(channel_sums)           \
     X(chunk_squares)          \
     X(combine)                \
+    X(concat_backward)        \
+    X(concat_forward)         \
+    X(convolve)               \
     X(copy_rows)              \
+    X(copy_slab)              \
+    X(correlate)              \
     X(drop_values)            \
     X(ecal_fit)               \
     X(edges_backward)         \
@@ -31,6 +40,9 @@
     X(linear_backward_weight) \
     X(linear_forward)         \
     X(linear_int8)            \
+    X(max_pool_backward)      \
+    X(max_pool_forward)       \
+    X(momentum_step)          \
     X(norm_backward)          \
     X(norm_forward)           \
     X(probe_arithmetic)       \
@@ -43,7 +55,9 @@
     X(segment_sum)            \
     X(sgd_step)               \
     X(silu_gate_backward)     \
-    X(silu_gate_forward)
+    X(silu_gate_forward)      \
+    X(spread_pixels)          \
+    X(sum_pixels)
 
 #define VECTOR_KERNEL(name) ptk_status VECTOR_SYMBOL(name)(const ptk_cpu_call *call)
 #define DECLARE_VECTOR_KERNEL(name) VECTOR_KERNEL(name);

@@ -34,10 +34,38 @@ VECTOR_KERNEL(sgd_step)
     return ptk_run_ranges(call, job.a.count, PTK_STREAM_GRAIN, sgd_range, &job);
 }
 
+typedef struct momentum_job {
+    const float *gradients, *hyper;
+    float *weights, *velocities;
+    ptk_flat_args a;
+} momentum_job;
+
+static void momentum_range(const void *context, int64_t begin, int64_t end)
+{
+    const momentum_job job = *(const momentum_job *)context;
+    const float unscale = job.hyper[PTK_HYPER_UNSCALE], rate = job.hyper[PTK_HYPER_RATE];
+    const float decay = job.hyper[PTK_HYPER_DECAY], share = job.hyper[PTK_HYPER_FIRST_SHARE];
+    for (int64_t i = begin; i < end && unscale != 0.0f; i += LANES) {
+        const vec weight = vec_read(job.weights, PTK_F32, i, end - i),
+                  old = vec_read(job.velocities, PTK_F32, i, end - i);
+        const vec velocity =
+            old - (old * share + (vec_read(job.gradients, PTK_F32, i, end - i) * unscale + weight * decay) * rate);
+        vec_write(job.velocities, PTK_F32, i, end - i, velocity);
+        vec_write(job.weights, PTK_F32, i, end - i, weight + velocity);
+    }
+}
+
+VECTOR_KERNEL(momentum_step)
+{
+    momentum_job job;
+    PTK_BIND(job, call);
+    return ptk_run_ranges(call, job.a.count, PTK_STREAM_GRAIN, momentum_range, &job);
+}
+
 typedef struct adam_job {
     const float *gradients, *hyper, *squared_norm;
     float *weights, *first, *second, *directions;
-    ptk_flat_args a;
+    ptk_adam_args a;
 } adam_job;
 
 static void adam_range(const void *context, int64_t begin, int64_t end)
@@ -51,17 +79,19 @@ static void adam_range(const void *context, int64_t begin, int64_t end)
     const float factor = ptk_gradient_factor(job.hyper, job.squared_norm);
     float hyper[PTK_HYPER_COUNT];
     memcpy(hyper, job.hyper, sizeof hyper);
+    const float early_decay = job.a.decays_gradients ? hyper[PTK_HYPER_DECAY] : 0.0f;
+    const float late_decay = hyper[PTK_HYPER_DECAY] - early_decay;
     for (int64_t i = begin; i < end; i += LANES) {
         const int64_t left = end - i;
-        const vec g = vec_read(job.gradients, PTK_F32, i, left) * factor,
-                  weight = vec_read(job.weights, PTK_F32, i, left);
+        const vec weight = vec_read(job.weights, PTK_F32, i, left);
+        const vec g = vec_read(job.gradients, PTK_F32, i, left) * factor + early_decay * weight;
         vec first = vec_read(job.first, PTK_F32, i, left), second = vec_read(job.second, PTK_F32, i, left);
         first += hyper[PTK_HYPER_FIRST_SHARE] * (g - first);
         second += hyper[PTK_HYPER_SECOND_SHARE] * (g * g - second);
         vec_write(job.first, PTK_F32, i, left, first);
         vec_write(job.second, PTK_F32, i, left, second);
         const vec spread = vec_sqrt(second * hyper[PTK_HYPER_SECOND_CORRECTION]) + hyper[PTK_HYPER_EPSILON];
-        const vec direction = first * hyper[PTK_HYPER_FIRST_CORRECTION] / spread + hyper[PTK_HYPER_DECAY] * weight;
+        const vec direction = first * hyper[PTK_HYPER_FIRST_CORRECTION] / spread + late_decay * weight;
         if (job.directions)
             vec_write(job.directions, PTK_F32, i, left, direction);
         else

@@ -10,6 +10,7 @@ enum { PTK_CONCAT_LEFT = 1, PTK_CONCAT_RIGHT };
 
 typedef struct ptk_concat_args {
     ptk_rows rows;
+    int64_t pixels; /* each is joined as if it were a row */
     int64_t left_cols, right_cols;
     int32_t type, accumulate;
 } ptk_concat_args;
@@ -18,7 +19,7 @@ PTK_KERNEL(concat_forward, i, PTK_IN(int32_t, offsets), PTK_IN(void, left), PTK_
            ptk_concat_args a)
 {
     const ptk_index row = i / (a.left_cols + a.right_cols), col = i % (a.left_cols + a.right_cols);
-    if (row >= ptk_live_rows(offsets, a.rows))
+    if (row >= ptk_live_rows(offsets, a.rows) * a.pixels)
         return;
     ptk_store(y, a.type, i,
               col < a.left_cols ? ptk_load(left, a.type, row * a.left_cols + col)
@@ -29,7 +30,7 @@ PTK_KERNEL(concat_backward, i, PTK_IN(int32_t, offsets), PTK_IN(void, dy), PTK_O
            ptk_concat_args a)
 {
     const ptk_index row = i / (a.left_cols + a.right_cols), col = i % (a.left_cols + a.right_cols);
-    if (row >= ptk_live_rows(offsets, a.rows))
+    if (row >= ptk_live_rows(offsets, a.rows) * a.pixels)
         return;
     const float gradient = ptk_load(dy, a.type, i);
     if (col < a.left_cols)

@@ -3,11 +3,12 @@
 #include "ops/optimiser/hyper.h"
 #include "ops/rows.h"
 
-#define PTK_OPTIMISER_KERNELS(X)   \
-    X(sgd_step, 3, ptk_flat_args)  \
-    X(adam_step, 7, ptk_flat_args) \
-    X(chunk_squares, 3, ptk_rows)  \
-    X(lamb_step, 7, ptk_rows)      \
+#define PTK_OPTIMISER_KERNELS(X)       \
+    X(sgd_step, 3, ptk_flat_args)      \
+    X(momentum_step, 4, ptk_flat_args) \
+    X(adam_step, 7, ptk_adam_args)     \
+    X(chunk_squares, 3, ptk_rows)      \
+    X(lamb_step, 7, ptk_rows)          \
     X(loss_scale_step, 3, ptk_flat_args)
 
 typedef struct ptk_flat_args {
@@ -21,6 +22,22 @@ PTK_KERNEL(sgd_step, i, PTK_IN(float, gradients), PTK_IN(float, hyper), PTK_OUT(
         weights[i] -= hyper[PTK_HYPER_RATE] * (gradients[i] * unscale + hyper[PTK_HYPER_DECAY] * weights[i]);
 }
 
+PTK_KERNEL(momentum_step, i, PTK_IN(float, gradients), PTK_IN(float, hyper), PTK_OUT(float, weights),
+           PTK_OUT(float, velocities), ptk_flat_args a)
+{
+    const float unscale = hyper[PTK_HYPER_UNSCALE];
+    if (i >= a.count || unscale == 0.0f)
+        return;
+    velocities[i] -= hyper[PTK_HYPER_FIRST_SHARE] * velocities[i] +
+                     hyper[PTK_HYPER_RATE] * (gradients[i] * unscale + hyper[PTK_HYPER_DECAY] * weights[i]);
+    weights[i] += velocities[i];
+}
+
+typedef struct ptk_adam_args {
+    int64_t count;
+    int32_t decays_gradients; /* the weight decay joins them, and not the direction */
+} ptk_adam_args;
+
 /* What undoes the loss scale and then clips the gradients to a norm of 1. Without the norm, nothing is clipped. */
 PTK_FUNCTION float ptk_gradient_factor(PTK_IN(float, hyper), PTK_IN(float, squared_norm))
 {
@@ -31,7 +48,7 @@ PTK_FUNCTION float ptk_gradient_factor(PTK_IN(float, hyper), PTK_IN(float, squar
 /* Updates the moments. It then moves the weights as AdamW does, or only stores the `directions` for LAMB. */
 PTK_KERNEL(adam_step, i, PTK_IN(float, gradients), PTK_IN(float, hyper), PTK_IN(float, squared_norm),
            PTK_OUT(float, weights), PTK_OUT(float, first), PTK_OUT(float, second), PTK_OUT(float, directions),
-           ptk_flat_args a)
+           ptk_adam_args a)
 {
     if (i >= a.count)
         return;
@@ -40,11 +57,12 @@ PTK_KERNEL(adam_step, i, PTK_IN(float, gradients), PTK_IN(float, hyper), PTK_IN(
             directions[i] = 0.0f;
         return;
     }
-    const float g = gradients[i] * ptk_gradient_factor(hyper, squared_norm);
+    const float decay = hyper[PTK_HYPER_DECAY] * weights[i];
+    const float g = gradients[i] * ptk_gradient_factor(hyper, squared_norm) + (a.decays_gradients ? decay : 0.0f);
     first[i] += hyper[PTK_HYPER_FIRST_SHARE] * (g - first[i]);
     second[i] += hyper[PTK_HYPER_SECOND_SHARE] * (g * g - second[i]);
     const float spread = ptk_sqrt(second[i] * hyper[PTK_HYPER_SECOND_CORRECTION]) + hyper[PTK_HYPER_EPSILON];
-    const float direction = first[i] * hyper[PTK_HYPER_FIRST_CORRECTION] / spread + hyper[PTK_HYPER_DECAY] * weights[i];
+    const float direction = first[i] * hyper[PTK_HYPER_FIRST_CORRECTION] / spread + (a.decays_gradients ? 0.0f : decay);
     if (directions)
         directions[i] = direction;
     else

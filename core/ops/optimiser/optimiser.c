@@ -27,6 +27,23 @@ static ptk_status step_sgd(ptk_queue *queue, const ptk_call *call)
 
 const ptk_op ptk_op_sgd = {.name = "sgd", .updates_outputs = true, .infer = infer_sgd, .forward = step_sgd};
 
+static ptk_status infer_momentum(ptk_call *call)
+{
+    PTK_TRY(infer_sgd(call));
+    call->out[FIRST].shape = call->out[WEIGHTS].shape;
+    return PTK_OK;
+}
+
+static ptk_status step_momentum(ptk_queue *queue, const ptk_call *call)
+{
+    const ptk_flat_args a = {count_weights(call)};
+    return ptk_launch_momentum_step(queue, a.count, call->in[GRADIENTS].values, call->in[HYPER].values,
+                                    call->out[WEIGHTS].values, call->out[FIRST].values, a);
+}
+
+const ptk_op ptk_op_momentum = {
+    .name = "momentum", .updates_outputs = true, .infer = infer_momentum, .forward = step_momentum};
+
 static ptk_status infer_adamw(ptk_call *call)
 {
     PTK_TRY(infer_sgd(call));
@@ -34,20 +51,28 @@ static ptk_status infer_adamw(ptk_call *call)
     return PTK_OK;
 }
 
-static ptk_status launch_adam(ptk_queue *queue, const ptk_call *call, ptk_view squared_norm, ptk_view directions)
+static ptk_status launch_adam(ptk_queue *queue, const ptk_call *call, ptk_view squared_norm, ptk_view directions,
+                              bool decays_gradients)
 {
     const ptk_operand *in = call->in, *out = call->out;
-    const ptk_flat_args a = {count_weights(call)};
+    const ptk_adam_args a = {count_weights(call), decays_gradients};
     return ptk_launch_adam_step(queue, a.count, in[GRADIENTS].values, in[HYPER].values, squared_norm,
                                 out[WEIGHTS].values, out[FIRST].values, out[SECOND].values, directions, a);
 }
 
 static ptk_status step_adamw(ptk_queue *queue, const ptk_call *call)
 {
-    return launch_adam(queue, call, PTK_NO_VIEW, PTK_NO_VIEW);
+    return launch_adam(queue, call, PTK_NO_VIEW, PTK_NO_VIEW, false);
 }
 
 const ptk_op ptk_op_adamw = {.name = "adamw", .updates_outputs = true, .infer = infer_adamw, .forward = step_adamw};
+
+static ptk_status step_adam(ptk_queue *queue, const ptk_call *call)
+{
+    return launch_adam(queue, call, PTK_NO_VIEW, PTK_NO_VIEW, true);
+}
+
+const ptk_op ptk_op_adam = {.name = "adam", .updates_outputs = true, .infer = infer_adamw, .forward = step_adam};
 
 /* LAMB's workspace, as offsets in floats. The directions come first. */
 typedef struct lamb_layout {
@@ -104,7 +129,7 @@ ptk_status ptk_lamb_run_phase(ptk_queue *queue, const ptk_call *call, int phase,
         return sum_squares(queue, call, in[GRADIENTS].values, PTK_NO_VIEW, at.gradient_square);
     case 1:
         *count = 2 * at.tensors.segments;
-        PTK_TRY(launch_adam(queue, call, workspace_at(call, at.gradient_square), directions));
+        PTK_TRY(launch_adam(queue, call, workspace_at(call, at.gradient_square), directions, false));
         PTK_TRY(sum_squares(queue, call, weights, in[TENSORS].values, at.weight_squares));
         return sum_squares(queue, call, directions, in[TENSORS].values, at.direction_squares);
     default:

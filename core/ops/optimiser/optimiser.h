@@ -13,6 +13,13 @@ extern const ptk_op ptk_op_sgd;
 /* In: as for SGD. Updates: weights, first moments, second moments. */
 extern const ptk_op ptk_op_adamw;
 
+/* The same, but the weight decay is added to the gradients. */
+extern const ptk_op ptk_op_adam;
+
+/* SGD with the rate inside the velocity, as in Keras: v = beta1 v - rate (g + decay w), and then w += v.
+ * In: as for SGD. Updates: weights, velocities. */
+extern const ptk_op ptk_op_momentum;
+
 /* Clips the gradients to a norm of 1, and scales each tensor's Adam step by the ratio of its norm to the step's.
  * In: offsets that cut the whole vector into short chunks, none of which straddles two tensors; gradients; hyper;
  *     int32 offsets that group the chunks into tensors. Updates: as for AdamW. */

@@ -32,3 +32,14 @@ static recipe draw_recipe(ptk_random *random)
 }
 
 DEFINE_CASES(concat, recipe, RECIPES, build, draw_recipe);
+
+static void build_images(op_case *c, recipe r)
+{
+    const ptk_concat_attributes attributes = {{1, 2, 3}};
+    set_attributes(c, &attributes);
+    r.left_cols *= (int)ptk_count_pixels(attributes.extents);
+    r.right_cols *= (int)ptk_count_pixels(attributes.extents);
+    build(c, r);
+}
+
+DEFINE_CASES(concat_channels, recipe, RECIPES, build_images, draw_recipe);

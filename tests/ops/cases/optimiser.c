@@ -4,7 +4,7 @@
 
 enum { CHUNKS_PER_TENSOR = 3 };
 
-/* The segments are LAMB's chunks. The other two take the same weights without offsets. */
+/* The segments are LAMB's chunks. The others take the same weights without offsets. */
 typedef struct recipe {
     const char *purpose;
     segment_list segments;
@@ -97,6 +97,8 @@ static recipe draw_recipe(ptk_random *random)
 }
 
 DEFINE_CASES(sgd, recipe, RECIPES, build_flat, draw_recipe);
+DEFINE_CASES(momentum, recipe, RECIPES, build_flat, draw_recipe);
+DEFINE_CASES(adam, recipe, RECIPES, build_flat, draw_recipe);
 DEFINE_CASES(adamw, recipe, RECIPES, build_flat, draw_recipe);
 DEFINE_CASES(lamb, recipe, RECIPES, build_lamb, draw_recipe);
 

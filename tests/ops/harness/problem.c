@@ -69,9 +69,10 @@ static void lay_out_output(problem *p, int output, const ptk_shape *shape, ptk_r
 {
     const bool is_offsets = output == 1 && p->spec.op->cuts_rows;
     const bool per_segment = is_offsets || (output == 0 && p->spec.op->reduces_segments);
-    assert_int_equal(shape->dims[0], per_segment ? p->call.segments + is_offsets : capacity_with(&p->spec, 1));
+    const int64_t fixed_rows = per_segment ? p->call.segments + is_offsets : output > 0 && p->spec.op->describes_batch;
+    assert_int_equal(shape->dims[0], fixed_rows ? fixed_rows : capacity_with(&p->spec, 1));
     tensor *t = &p->call.out[output];
-    *t = new_tensor(shape->type, per_segment ? shape->dims[0] : p->live_rows, ptk_shape_cols(shape));
+    *t = new_tensor(shape->type, fixed_rows ? fixed_rows : p->live_rows, ptk_shape_cols(shape));
     if (p->spec.op->updates_outputs)
         p->state[output] = draw_like(p, t, p->spec.state[output], random);
 }

@@ -48,6 +48,21 @@ static void sgd(const reference_call *call)
 
 const reference reference_sgd = {.forward = sgd};
 
+static void momentum(const reference_call *call)
+{
+    if (is_skipped(call))
+        return;
+    const tensor *weights = &call->out[WEIGHTS], *velocities = &call->out[FIRST];
+    FOR_ROWS (call, chunk, i) {
+        const real kept = times(minus(exact(1.0), hyper(call, PTK_HYPER_FIRST_SHARE)), at(velocities, i, 0));
+        put(velocities, i, 0,
+            minus(kept, times(hyper(call, PTK_HYPER_RATE), with_decay(call, i, gradient_at(call, i)))));
+        put(weights, i, 0, plus(at(weights, i, 0), at(velocities, i, 0)));
+    }
+}
+
+const reference reference_momentum = {.forward = momentum};
+
 /* moment = beta moment + (1 - beta) sample, where `share` is 1 - beta. */
 static real update_moment(const tensor *moments, int64_t i, real share, real sample)
 {
@@ -59,15 +74,30 @@ static real update_moment(const tensor *moments, int64_t i, real share, real sam
     return total(terms);
 }
 
-/* Updates both moments, and gives the direction of the step with its weight decay. */
-static real adam_direction(const reference_call *call, int64_t i, real gradient)
+/* Updates both moments, and gives the direction of the step. */
+static real plain_direction(const reference_call *call, int64_t i, real gradient)
 {
     const real first = update_moment(&call->out[FIRST], i, hyper(call, PTK_HYPER_FIRST_SHARE), gradient);
     const real second = update_moment(&call->out[SECOND], i, hyper(call, PTK_HYPER_SECOND_SHARE), square(gradient));
     const real mean = times(first, hyper(call, PTK_HYPER_FIRST_CORRECTION));
     const real deviation = root(times(second, hyper(call, PTK_HYPER_SECOND_CORRECTION)));
-    return with_decay(call, i, over(mean, plus(deviation, hyper(call, PTK_HYPER_EPSILON))));
+    return over(mean, plus(deviation, hyper(call, PTK_HYPER_EPSILON)));
 }
+
+static real adam_direction(const reference_call *call, int64_t i, real gradient)
+{
+    return with_decay(call, i, plain_direction(call, i, gradient));
+}
+
+static void adam(const reference_call *call)
+{
+    if (is_skipped(call))
+        return;
+    FOR_ROWS (call, chunk, i)
+        descend(call, i, plain_direction(call, i, with_decay(call, i, gradient_at(call, i))));
+}
+
+const reference reference_adam = {.forward = adam};
 
 static void adamw(const reference_call *call)
 {

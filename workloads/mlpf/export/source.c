@@ -55,7 +55,7 @@ static ptk_status read_recipe(ptk_mlpf_source *source, const char *folder)
 static ptk_status adopt_checkpoint(ptk_mlpf_source *source, const char *path)
 {
     ptk_snapshot *own = &source->state, loaded;
-    ptk_status status = ptk_snapshot_start(&loaded, own->parameters, NULL, source->recipe.optimizer != PTK_SGD);
+    ptk_status status = ptk_snapshot_start(&loaded, own->parameters, NULL, source->recipe.optimizer == PTK_SGD ? 0 : 2);
     if (status == PTK_OK)
         status = ptk_checkpoint_load(path, &loaded);
     if (status == PTK_OK &&
@@ -87,7 +87,7 @@ static ptk_status read_upstream_run(ptk_mlpf_source *source, const char *file)
         ptk_settings_read(ptk_recipe_settings, recipe, &source->recipe);
         const ptk_parameters *parameters = source->state.parameters;
         ptk_snapshot_release(&source->state);
-        status = ptk_snapshot_start(&source->state, parameters, NULL, source->recipe.optimizer != PTK_SGD);
+        status = ptk_snapshot_start(&source->state, parameters, NULL, source->recipe.optimizer == PTK_SGD ? 0 : 2);
         if (status == PTK_OK)
             status = ptk_checkpoint_take_over(checkpoint, &source->state);
     }
@@ -101,7 +101,7 @@ ptk_status ptk_mlpf_source_open(ptk_mlpf_source *source, const char *path, const
     *source = (ptk_mlpf_source){.path = path, .recipe = ptk_default_recipe};
     PTK_TRY(ptk_mlpf_open_weights(path, &source->file));
     PTK_TRY(ptk_mlpf_model_load(source->file, overrides, device, &source->model));
-    PTK_TRY(ptk_snapshot_start(&source->state, &source->model->parameters, NULL, false));
+    PTK_TRY(ptk_snapshot_start(&source->state, &source->model->parameters, NULL, 0));
     read_metadata(source, source->file);
     source->pad_keys = find_pad_keys(&source->model->config, source->was_trained_here);
     return ptk_weights_read_model(source->file, source->state.parameters, source->state.values);

@@ -1,0 +1,140 @@
+#include "mlperf/data/copier.h"
+
+#include "base/arithmetic.h"
+#include "base/memory.h"
+#include "base/thread.h"
+#include "io/input.h"
+#include "io/tar.h"
+#include "mlperf/data/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { PIECE_BYTES = 1 << 20, MOST_THREADS = 16 };
+
+ptk_status ptk_measure_order(ptk_copy_order order, double *bytes)
+{
+    for (int64_t i = order.begin; i < order.end; i += order.step) {
+        uint64_t own;
+        PTK_TRY(ptk_measure_unpacked(ptk_listed_path(order.from, i).text, &own));
+        *bytes += (double)own;
+    }
+    return PTK_OK;
+}
+
+typedef struct copying {
+    ptk_copy_order order;
+    const char *folder;
+    atomic_llong next;
+    atomic_int status; /* of the first failure, whose thread leaves its message */
+    char message[PTK_MESSAGE_SIZE];
+} copying;
+
+/* Either gives the bytes. */
+typedef struct source {
+    const char *path;
+    const ptk_input *file;
+    ptk_tar *archive;
+} source;
+
+static ptk_status write_pieces(source from, uint64_t bytes, FILE *to, const char *path, char *piece)
+{
+    for (uint64_t done = 0; done < bytes; done += PIECE_BYTES) {
+        const size_t size = (size_t)ptk_min(PIECE_BYTES, (int64_t)(bytes - done));
+        PTK_TRY(from.file ? ptk_input_read(from.file, done, piece, size) : ptk_tar_read(from.archive, piece, size));
+        if (fwrite(piece, 1, size, to) != size)
+            return ptk_fail_errno(PTK_ERR_SYSTEM, "write", path);
+    }
+    return PTK_OK;
+}
+
+/* A staged copy need not survive a power cut, so it is not synced. */
+static ptk_status place_sample(const copying *c, source from, const char *name, uint64_t bytes, char *piece)
+{
+    const ptk_path path = ptk_run_path(c->folder, name);
+    FILE *to = fopen(path.text, "wxe");
+    if (!to && errno == EEXIST)
+        return ptk_fail(PTK_ERR_INPUT, "%s brings a second sample called %s. Give each a name of its own", from.path,
+                        name);
+    if (!to)
+        return ptk_fail_errno(PTK_ERR_SYSTEM, "create", path.text);
+    const ptk_status status = write_pieces(from, bytes, to, path.text, piece);
+    return fclose(to) != 0 && status == PTK_OK ? ptk_fail_errno(PTK_ERR_SYSTEM, "write", path.text) : status;
+}
+
+static ptk_status unpack_members(const copying *c, ptk_tar *tar, char *piece)
+{
+    for (int64_t samples = 0;;) {
+        ptk_tar_member member;
+        PTK_TRY(ptk_tar_next(tar, &member));
+        if (member.kind == PTK_TAR_END)
+            return samples ? PTK_OK
+                           : ptk_fail(PTK_ERR_INPUT, "%s holds no sample of %s", tar->path,
+                                      ptk_mlperf_titles[c->order.kind]);
+        const char *slash = strrchr(member.name, '/'), *name = slash ? slash + 1 : member.name;
+        if (member.kind == PTK_TAR_FOLDER || !ptk_is_sample_name(c->order.kind, name))
+            continue;
+        if (member.kind != PTK_TAR_FILE)
+            return ptk_fail(
+                PTK_ERR_INPUT,
+                "%s: %s is a link or the like. Pack the files themselves, with tar --dereference --hard-dereference",
+                tar->path, name);
+        PTK_TRY(place_sample(c, (source){tar->path, NULL, tar}, name, member.bytes, piece));
+        samples++;
+    }
+}
+
+static ptk_status copy_entry(const copying *c, int64_t index, char *piece)
+{
+    const ptk_path path = ptk_listed_path(c->order.from, index);
+    const char *name = c->order.from->names[index];
+    ptk_status status;
+    if (ptk_is_archive_name(name)) {
+        ptk_tar tar;
+        if ((status = ptk_tar_open(&tar, path.text)) == PTK_OK)
+            status = unpack_members(c, &tar, piece);
+        ptk_tar_close(&tar);
+    } else {
+        ptk_input file;
+        if ((status = ptk_input_open(path.text, &file)) == PTK_OK)
+            status = place_sample(c, (source){path.text, &file, NULL}, name, file.size, piece);
+        ptk_input_close(&file);
+    }
+    return status;
+}
+
+static void *copy_entries(void *context)
+{
+    copying *c = context;
+    char *piece;
+    ptk_status status = PTK_ALLOCATE(piece, PIECE_BYTES);
+    while (status == PTK_OK && atomic_load(&c->status) == PTK_OK) {
+        const int64_t index = atomic_fetch_add(&c->next, c->order.step);
+        if (index >= c->order.end)
+            break;
+        status = copy_entry(c, index, piece);
+    }
+    free(piece);
+    if (status != PTK_OK && atomic_compare_exchange_strong(&c->status, &(int){PTK_OK}, (int)status))
+        snprintf(c->message, sizeof c->message, "%s", ptk_error_message());
+    return NULL;
+}
+
+ptk_status ptk_fulfil_order(ptk_copy_order order, const char *folder, int threads)
+{
+    copying c = {order, folder, .next = order.begin};
+    pthread_t helpers[MOST_THREADS];
+    int started = 0;
+    while (started + 1 < ptk_min(threads, MOST_THREADS) &&
+           ptk_start_quiet_thread(&helpers[started], "ptk-staging", copy_entries, &c) == PTK_OK)
+        started++;
+    copy_entries(&c);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+    const ptk_status status = (ptk_status)atomic_load(&c.status);
+    return status == PTK_OK ? PTK_OK : ptk_fail(status, "%s", c.message);
+}

@@ -1,0 +1,85 @@
+#include "mlperf/data/staging.h"
+
+#include "base/arithmetic.h"
+#include "mlperf/data/copier.h"
+#include "mlperf/data/files.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum { SPLITS = 2 };
+
+/* The first nodes take one more. */
+static int64_t find_start(int64_t count, int nodes, int node)
+{
+    return count / nodes * node + ptk_min(node, count % nodes);
+}
+
+static ptk_copy_order find_order(const ptk_listing *from, ptk_mlperf_kind kind, const ptk_node_crew *node)
+{
+    return (ptk_copy_order){from, find_start(from->count, node->nodes, node->number) + node->crew.rank,
+                            find_start(from->count, node->nodes, node->number + 1), node->crew.size, kind};
+}
+
+static ptk_status make_area(ptk_staging_area *area, const char *within, double bytes)
+{
+    struct statvfs disk;
+    PTK_TRY(ptk_make_folder(within));
+    if (statvfs(within, &disk) != 0)
+        return ptk_fail_errno(PTK_ERR_SYSTEM, "measure", within);
+    const double room = (double)disk.f_bavail * (double)disk.f_frsize;
+    if (bytes > room)
+        return ptk_fail(
+            PTK_ERR_INPUT,
+            "this node's share takes %.4g GB, but %s has %.4g GB free. Choose another --stage, or more nodes",
+            bytes / 1e9, within, room / 1e9);
+    area->folder = ptk_run_path(within, "partikern-XXXXXX");
+    if (!mkdtemp(area->folder.text))
+        return ptk_fail_errno(PTK_ERR_SYSTEM, "make a folder in", within);
+    area->is_own = true;
+    for (int split = 0; split < SPLITS; split++)
+        PTK_TRY(ptk_make_folder(ptk_run_path(area->folder.text, ptk_split_names[split]).text));
+    return PTK_OK;
+}
+
+/* Even one core gains from a second thread, which reads while the first writes. */
+static int count_threads(const ptk_node_crew *node)
+{
+    return (int)ptk_max(2, sysconf(_SC_NPROCESSORS_ONLN) / node->crew.size);
+}
+
+ptk_status ptk_stage(ptk_staging_area *area, const char *within, const ptk_listing splits[2], ptk_mlperf_kind kind,
+                     ptk_crew *job, const ptk_node_crew *node)
+{
+    ptk_status status = PTK_OK;
+    for (int split = 0; split < SPLITS && status == PTK_OK; split++)
+        status = ptk_measure_order(find_order(&splits[split], kind, node), &area->bytes);
+    PTK_TRY(ptk_crew_agree(job, status));
+    double share = area->bytes;
+    PTK_TRY(ptk_crew_reduce(&node->crew, &share, 1, PTK_SUM));
+    PTK_TRY(ptk_crew_reduce(job, &area->bytes, 1, PTK_SUM));
+    PTK_TRY(ptk_crew_agree(job, node->crew.rank == 0 ? make_area(area, within, share) : PTK_OK));
+    PTK_TRY(ptk_crew_broadcast(&node->crew, &area->folder, sizeof area->folder, 0));
+    for (int split = 0; split < SPLITS && status == PTK_OK; split++)
+        status = ptk_fulfil_order(find_order(&splits[split], kind, node),
+                                  ptk_run_path(area->folder.text, ptk_split_names[split]).text, count_threads(node));
+    return ptk_crew_agree(job, status);
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
+{
+    (void)facts, (void)kind, (void)place;
+    (void)remove(path);
+    return 0;
+}
+
+void ptk_clear_staging_area(ptk_staging_area *area)
+{
+    enum { OPEN_FOLDERS = 4 };
+    if (area->is_own)
+        nftw(area->folder.text, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    *area = (ptk_staging_area){0};
+}
