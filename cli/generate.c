@@ -45,7 +45,7 @@ static ptk_status generate(const context *c, const request *asked)
     ptk_mlperf_config config;
     PTK_TRY(check_workload(asked->workload, ptk_mlperf_names));
     PTK_TRY(ptk_mlperf_preset((ptk_mlperf_kind)ptk_find_mlperf_kind(asked->workload), asked->preset, &config));
-    ptk_settings_read(*ptk_mlperf_settings(config.kind), c->settings, &config);
+    ptk_settings_read(ptk_mlperf_model_settings(config.kind), c->settings, &config);
     PTK_TRY(ptk_mlperf_check_config(&config));
     if (asked->with_gzip && config.kind != PTK_COSMOFLOW)
         return ptk_fail(PTK_ERR_ARGUMENT, "--gzip is for CosmoFlow's files alone");
@@ -64,14 +64,14 @@ ptk_status run_generate(context *c)
         {"WORKLOAD", NULL, "cosmoflow or deepcam", true, .text = &asked.workload, .choices = ptk_mlperf_names},
         {"--out", "DIR", "a new folder", true, .text = &asked.folder},
         {"--preset", "P", "whose size the samples have; tiny by default", .text = &asked.preset},
-        {"--extents", "LIST", "another size, such as [64,96]", .setting = "extents"},
+        {"--set", "KEY=VALUE", "another size: extents=[64,96], or channels=8", .assigns = true},
         {"--samples", "N", "to train on; 1024 by default", .integer = &asked.samples[0], .min = 1, .max = 1e8},
         {"--validation-samples", "N", "128 by default", .integer = &asked.samples[1], .max = 1e8},
         {"--gzip", NULL, "pack each of CosmoFlow's files, as the later dataset does", .flag = &asked.with_gzip},
         {0},
     };
     bool helped;
-    c->setting_tables = ptk_mlperf_settings(PTK_COSMOFLOW);
+    c->setting_tables = (const ptk_setting *const[]){ptk_cosmoflow_settings, NULL};
     PTK_TRY(parse_options(c, (const option *const[3]){options}, "cosmoflow --out toy-cubes", &helped));
     return helped ? PTK_OK : generate(c, &asked);
 }

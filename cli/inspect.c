@@ -3,8 +3,10 @@
 #include "cli/data_options.h"
 #include "cli/output.h"
 #include "cli/tagging.h"
+#include "mlperf/models/model.h"
 #include "mlpf/model.h"
 #include "mlpf/upstream/import.h"
+#include "train/weights.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -182,11 +184,37 @@ static ptk_status describe_model(const char *path, const ptk_safetensors *file, 
     return ptk_settings_write(ptk_mlpf_architecture_settings, &model->config, json_object_get(result, "config"));
 }
 
+/* It takes over the file. */
+static ptk_status inspect_mlperf(const context *c, const char *path, ptk_safetensors *file, ptk_mlperf_kind kind)
+{
+    ptk_image_model *model = NULL;
+    json_t *result = json_object(), *settings = NULL;
+    ptk_mlperf_config config;
+    ptk_status status = ptk_mlperf_preset(kind, NULL, &config);
+    if (status == PTK_OK && (status = ptk_mlperf_read_metadata(file, kind, &settings)) == PTK_OK) {
+        ptk_settings_read(ptk_mlperf_model_settings(kind), settings, &config);
+        status = ptk_image_model_create(&config, (ptk_partition){0}, c->device, &model);
+    }
+    if (status == PTK_OK && (status = ptk_weights_load_model(file, &model->parameters, model->queue)) == PTK_OK) {
+        describe_weights(ptk_mlperf_names[kind], path, file, &model->parameters, result);
+        json_object_set(result, "config", settings);
+        status = print_result(c, json_incref(result));
+    }
+    json_decref(settings);
+    json_decref(result);
+    ptk_image_model_destroy(model);
+    ptk_safetensors_close(file);
+    return status;
+}
+
 static ptk_status inspect_model(const context *c, const char *path)
 {
     ptk_safetensors *file;
     ptk_mlpf_model *model;
     PTK_TRY(ptk_mlpf_open_weights(path, &file));
+    const int kind = ptk_find_mlperf_kind(ptk_safetensors_metadata(file, "workload"));
+    if (kind >= 0)
+        return inspect_mlperf(c, path, file, (ptk_mlperf_kind)kind);
     json_t *result = json_object();
     ptk_status status = ptk_mlpf_model_load(file, c->settings, c->device, &model);
     if (status == PTK_OK)
@@ -203,7 +231,7 @@ static ptk_status inspect_jedinet(const context *c, const char *path)
 {
     ptk_safetensors *file;
     ptk_jedinet *model = NULL;
-    PTK_TRY(ptk_jedinet_open_weights(path, &file));
+    PTK_TRY(ptk_run_open_weights(path, &file));
     json_t *result = json_object();
     ptk_status status =
         ptk_jedinet_load(file, ptk_safetensors_find(file, "w.fr1.weight") ? "w." : "", c->device, &model);

@@ -15,7 +15,7 @@ static ptk_status open_alone(const context *c, const reconstruction_request *ask
     if (asked->int8 || asked->data_options.data_dir || asked->data_options.partial ||
         json_object_size(c->settings) > (json_object_get(c->settings, "dtype") != NULL))
         return ptk_fail(PTK_ERR_ARGUMENT, "--int8, --data-dir, --partial, --pad-multiple and --set are for MLPF alone");
-    PTK_TRY(ptk_jedinet_open_weights(asked->model, &own->weights));
+    PTK_TRY(ptk_run_open_weights(asked->model, &own->weights));
     PTK_TRY(ptk_jedinet_load(own->weights, "", c->device, &own->model));
     PTK_TRY(ptk_jet_set_open(&own->jets, asked->data, asked->split));
     own->count = ptk_min(asked->events, own->jets.count);

@@ -61,7 +61,8 @@ def own_cases() -> list[Path]:
 
 
 def workload_of(case: Path) -> str:
-    return next((name for name in ("ecal", "hcal", "jedinet") if name in (case.stem, case.parent.name)), "mlpf")
+    names = case.stem.partition("_")[0], case.parent.name
+    return next((name for name in ("ecal", "hcal", "jedinet", "cosmoflow", "deepcam") if name in names), "mlpf")
 
 
 def verify_job(session: Session, case: Path, dtype: str) -> Job:

@@ -75,7 +75,7 @@ ptk_status describe_mlperf_task(ptk_mlperf_kind kind, const char *preset, const 
 {
     *out = (model_task){open_mlperf_work, describe, .recipe = ptk_default_recipe};
     PTK_TRY(ptk_mlperf_preset(kind, preset, &out->images));
-    ptk_settings_read(kind == PTK_COSMOFLOW ? ptk_cosmoflow_settings : ptk_deepcam_settings, settings, &out->images);
+    ptk_settings_read(ptk_mlperf_model_settings(kind), settings, &out->images);
     out->config.dtype = out->images.dtype;
     out->recipe.batch_size = samples;
     if (kind == PTK_COSMOFLOW) {

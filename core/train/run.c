@@ -51,6 +51,17 @@ ptk_path ptk_run_folder_of(const char *file)
     return folder;
 }
 
+ptk_status ptk_run_open_weights(const char *path, ptk_safetensors **out)
+{
+    *out = NULL;
+    if (!ptk_is_folder(path))
+        return ptk_safetensors_open(path, out);
+    const ptk_path weights = ptk_run_path(path, PTK_RUN_WEIGHTS);
+    if (!ptk_path_exists(weights.text))
+        return ptk_fail(PTK_ERR_INPUT, "%s has no " PTK_RUN_WEIGHTS ". Give a run that has reached a checkpoint", path);
+    return ptk_safetensors_open(weights.text, out);
+}
+
 /* -1 for any name but one that we would write. */
 static int64_t step_of(const char *name)
 {

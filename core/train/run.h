@@ -1,6 +1,7 @@
 /* A run's folder: which files it has, and who may write to it. */
 #pragma once
 
+#include "io/safetensors.h"
 #include "io/settings.h"
 #include "train/crew.h"
 #include "train/lock.h"
@@ -29,6 +30,9 @@ ptk_path ptk_run_folder_of(const char *file);
 int64_t ptk_run_checkpoint_before(const char *folder, int64_t step);
 /* Of the checkpoints up to `step`, keeps the last few. */
 ptk_status ptk_run_prune(const char *folder, int64_t step, int64_t keep);
+
+/* `path` is a run's folder, or a file of weights. */
+ptk_status ptk_run_open_weights(const char *path, ptk_safetensors **out);
 
 typedef enum ptk_run_mode {
     PTK_RUN_NEW,     /* the folder must be absent or empty */

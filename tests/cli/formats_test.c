@@ -82,6 +82,19 @@ static void a_stored_tagger_gives_its_scores_and_goes_on(void **state)
     assert_int_equal(test_log_length("run"), 13);
 }
 
+/* It stopped while GradSkip was braking. */
+static void a_stored_cosmoflow_goes_on_as_it_did(void **state)
+{
+    (void)state;
+    static const char *const NAMES[] = {PTK_RUN_DESCRIPTION, PTK_RUN_METRICS, PTK_RUN_WEIGHTS, CHECKPOINT};
+    assert_ok(ptk_make_folder("run/" PTK_RUN_CHECKPOINTS));
+    for (int n = 0; n < PTK_COUNT(NAMES); n++)
+        test_copy_file(test_text("v1/cosmoflow/run/%s", NAMES[n]), test_text("run/%s", NAMES[n]));
+    assert_outcome(RUN("train cosmoflow --data toy --out run --resume"), 0, "2 tensors stop training after step 20");
+    assert_true(test_weight_difference("run", "v1/cosmoflow/finished") < TOLERANCE);
+    assert_contains(RUN("score v1/cosmoflow/run/" PTK_RUN_MLLOG).out, "cosmoflow");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -89,6 +102,7 @@ int main(void)
         cmocka_unit_test_setup(stored_predictions_are_judged_as_their_model_is, link_fixture),
         cmocka_unit_test_setup(the_stored_run_goes_on_as_it_did, link_fixture),
         cmocka_unit_test_setup(a_stored_tagger_gives_its_scores_and_goes_on, link_fixture),
+        cmocka_unit_test_setup(a_stored_cosmoflow_goes_on_as_it_did, link_fixture),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

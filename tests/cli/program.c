@@ -50,7 +50,8 @@ static const char *with_device(const char *command)
 {
     const char *device = getenv("PTK_TEST_DEVICE"), *options = strchr(command, ' ');
     bool takes_none = false;
-    for (const char *const *name = (const char *const[]){"compare ", "score ", "simulate ", NULL}; *name; name++)
+    for (const char *const *name = (const char *const[]){"compare ", "generate ", "score ", "simulate ", NULL}; *name;
+         name++)
         takes_none |= strncmp(command, *name, strlen(*name)) == 0;
     if (!options || takes_none || strstr(command, "--device"))
         return command;

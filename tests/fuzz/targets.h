@@ -34,6 +34,8 @@ fuzz_target fuzz_jets;
 fuzz_target fuzz_workflow;
 /* The input is a log of MLPerf, which is checked and scored. */
 fuzz_target fuzz_log;
+/* The input is a tar archive, perhaps packed. */
+fuzz_target fuzz_archive;
 
 /* Writes the input to a scratch file, the same in each call, and gives its path. */
 const char *fuzz_as_file(ptk_bytes input);

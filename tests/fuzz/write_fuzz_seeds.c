@@ -1,4 +1,5 @@
 /* Writes valid inputs to FOLDER/<target>/, and fails unless the target accepts each. */
+#include "archives.h"
 #include "array_record_writer.h"
 #include "calorimeter/toy.h"
 #include "io/riegeli.h"
@@ -223,6 +224,19 @@ static void seed_digis(const ptk_calorimeter_kind *kind)
     SAVE_SEED(digis, &seed);
 }
 
+static void seed_archive(void)
+{
+    static const char RECORDS[] = "15 path=a/b.h5\n9 size=3\n";
+    ptk_byte_buffer archive = {0};
+    test_buffer seed = {0};
+    test_append_member(&archive, "extension", 'x', RECORDS, strlen(RECORDS));
+    test_append_member(&archive, "short", '0', "123", 3);
+    test_end_archive(&archive);
+    test_put(&seed, archive.data, archive.size);
+    ptk_byte_buffer_release(&archive);
+    SAVE_SEED(archive, &seed);
+}
+
 static void seed_jets_from(const char *path, const char *const *kept_keys)
 {
     ptk_safetensors *file;
@@ -252,6 +266,7 @@ static void targets_accept_their_seeds(void **state)
     seed_result();
     seed_workflows();
     seed_log();
+    seed_archive();
     seed_digis(&ptk_ecal);
     seed_digis(&ptk_hcal);
     seed_jets();

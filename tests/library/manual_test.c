@@ -98,8 +98,8 @@ static void completion_follows_the_words_as_the_parser_would(void **state)
     (void)state;
     static const char *const CASES[][2] = {
         {"train mlpf --dtype ''", "words fp32 bf16 fp16 "},
-        {"train --seed 1 --force ''", "words mlpf jedinet "},
-        {"train --seed=1 ''", "words mlpf jedinet "},
+        {"train --seed 1 --force ''", "words mlpf jedinet cosmoflow deepcam "},
+        {"train --seed=1 ''", "words mlpf jedinet cosmoflow deepcam "},
         {"train mlpf --preset ti", "words tiny "},
         {"train mlpf --steps ''", "words "},
         {"train mlpf --force=", "words "},

@@ -41,17 +41,6 @@ void ptk_jedinet_destroy(ptk_jedinet *model)
     free(model);
 }
 
-ptk_status ptk_jedinet_open_weights(const char *path, ptk_safetensors **out)
-{
-    *out = NULL;
-    if (!ptk_is_folder(path))
-        return ptk_safetensors_open(path, out);
-    const ptk_path weights = ptk_run_path(path, PTK_RUN_WEIGHTS);
-    if (!ptk_path_exists(weights.text))
-        return ptk_fail(PTK_ERR_INPUT, "%s has no " PTK_RUN_WEIGHTS ". Give a run that has reached a checkpoint", path);
-    return ptk_safetensors_open(weights.text, out);
-}
-
 bool ptk_is_jedinet_path(const char *path)
 {
     json_t *description = NULL;

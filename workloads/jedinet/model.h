@@ -23,9 +23,8 @@ ptk_status ptk_jedinet_create(const ptk_jedinet_config *config, ptk_device *devi
 /* Accepts NULL. */
 void ptk_jedinet_destroy(ptk_jedinet *model);
 
-/* `path` is a run's folder, or a file of weights, ours or the authors'. */
-ptk_status ptk_jedinet_open_weights(const char *path, ptk_safetensors **out);
-/* Whether that gives a JEDI-net, or will once the run has a checkpoint. */
+/* Whether a run's folder or a file of weights, ours or the authors', gives a JEDI-net, or will once it has a
+ * checkpoint. */
 bool ptk_is_jedinet_path(const char *path);
 /* The weights' names follow `prefix`. Destroy *out also if this fails. */
 ptk_status ptk_jedinet_load(const ptk_safetensors *file, const char *prefix, ptk_device *device, ptk_jedinet **out);

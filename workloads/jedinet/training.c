@@ -130,7 +130,7 @@ static ptk_status open_alone(ptk_jedinet_training *training, const ptk_jedinet_t
     PTK_TRY(ptk_jet_set_open(training->splits, request->data,
                              given_or_stored(request->split, json_object_get(stored, "data"), "split")));
     if (origin && !(stored && ptk_run_checkpoint_before(request->resumed_run, INT64_MAX) >= 0))
-        PTK_TRY(ptk_jedinet_open_weights(origin, &training->start));
+        PTK_TRY(ptk_run_open_weights(origin, &training->start));
     ptk_jedinet_config config = {0};
     PTK_TRY(configure(training, request, preset, stored, &config));
     PTK_TRY(ptk_jedinet_create(&config, device, &training->model));

@@ -109,7 +109,7 @@ ptk_status ptk_mlperf_start_setup(ptk_mlperf_setup *setup, ptk_mlperf_kind kind,
 void ptk_mlperf_read_setup(ptk_mlperf_setup *setup, const json_t *settings)
 {
     static const int OF_RECIPE[] = {PTK_ADAMW, PTK_LAMB, PTK_MOMENTUM, PTK_ADAM};
-    ptk_settings_read(*ptk_mlperf_settings(setup->config.kind), settings, &setup->config);
+    ptk_settings_read(ptk_mlperf_model_settings(setup->config.kind), settings, &setup->config);
     ptk_settings_read(SETTINGS, settings, &setup->method);
     ptk_settings_read(ptk_gradskip_settings, settings, &setup->gradskip);
     ptk_settings_read(ptk_recipe_settings, settings, &setup->recipe);
@@ -123,7 +123,7 @@ ptk_status ptk_mlperf_write_setup(const ptk_mlperf_setup *setup, json_t *setting
 {
     ptk_recipe named = setup->recipe;
     named.optimizer = PTK_SGD; /* the method's replaces it */
-    PTK_TRY(ptk_settings_write(*ptk_mlperf_settings(setup->config.kind), &setup->config, settings));
+    PTK_TRY(ptk_settings_write(ptk_mlperf_model_settings(setup->config.kind), &setup->config, settings));
     PTK_TRY(ptk_settings_write(ptk_recipe_settings, &named, settings));
     PTK_TRY(ptk_settings_write(ptk_gradskip_settings, &setup->gradskip, settings));
     return ptk_settings_write(SETTINGS, &setup->method, settings);

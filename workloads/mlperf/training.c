@@ -27,9 +27,8 @@ static const char *given_or_stored(const char *given, const json_t *stored, cons
 
 static ptk_status take_start(opening *o)
 {
-    const ptk_path weights = ptk_run_path(o->origin, PTK_RUN_WEIGHTS);
     json_t *own = NULL;
-    PTK_TRY(ptk_safetensors_open(ptk_is_folder(o->origin) ? weights.text : o->origin, &o->training->start));
+    PTK_TRY(ptk_run_open_weights(o->origin, &o->training->start));
     PTK_TRY(ptk_weights_check_format(o->training->start));
     const ptk_status status = ptk_mlperf_read_metadata(o->training->start, o->request->kind, &own);
     json_object_update_new(o->settings, own);

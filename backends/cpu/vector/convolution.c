@@ -12,6 +12,7 @@ typedef struct convolution_job {
     const void *sources;
     const float *weight;
     void *results;
+    const void *corners;
     ptk_convolution_args a;
 
     patches patches;
@@ -140,6 +141,8 @@ VECTOR_KERNEL(convolve)
     const ptk_convolution_args *a = &job.a;
     if (a->is_depthwise)
         return convolve_depthwise(call);
+    if (job.corners)
+        return convolve_pooled(call);
     job.patches = (patches){.sources = job.sources, .type = a->source_type, .channels = a->source_channels};
     for (int number = 0; number < count_phases(a->rule); number++) {
         find_phase(a->rule, ptk_live_rows(job.offsets, a->rows), number, &job.patches.phase);

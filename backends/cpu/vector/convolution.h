@@ -1,4 +1,4 @@
-/* The two kernels of convolutions hand the depthwise ones to these. */
+/* The two kernels of convolutions hand the depthwise and the pooled ones to these. */
 #pragma once
 
 #include "backends/cpu/vector/kernels.h"
@@ -7,3 +7,7 @@
 ptk_status convolve_depthwise(const ptk_cpu_call *call);
 #define correlate_depthwise VECTOR_SYMBOL(correlate_depthwise)
 ptk_status correlate_depthwise(const ptk_cpu_call *call);
+#define convolve_pooled VECTOR_SYMBOL(convolve_pooled)
+ptk_status convolve_pooled(const ptk_cpu_call *call);
+#define correlate_pooled VECTOR_SYMBOL(correlate_pooled)
+ptk_status correlate_pooled(const ptk_cpu_call *call);

@@ -10,6 +10,7 @@ typedef struct correlation_job {
     const int32_t *offsets;
     const void *sources, *results;
     float *parts;
+    const void *corners;
     ptk_convolution_args a;
 
     patches patches;
@@ -90,6 +91,8 @@ VECTOR_KERNEL(correlate)
     const ptk_convolution_args *a = &job.a;
     if (a->is_depthwise)
         return correlate_depthwise(call);
+    if (job.corners)
+        return correlate_pooled(call);
     job.patches = (patches){.sources = job.sources, .type = a->source_type, .channels = a->source_channels};
     find_phase(a->rule, ptk_live_rows(job.offsets, a->rows), 0, &job.patches.phase);
     cut_into_chunks(&job.patches, CHUNK_DEPTH);

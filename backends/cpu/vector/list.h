@@ -24,6 +24,7 @@
     X(concat_backward)        \
     X(concat_forward)         \
     X(convolve)               \
+    X(convolve_and_pool)      \
     X(copy_rows)              \
     X(copy_slab)              \
     X(correlate)              \

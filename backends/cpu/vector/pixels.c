@@ -1,5 +1,6 @@
 /* Pooling, and its reverse. */
 #include "backends/cpu/vector/kernels.h"
+#include "backends/cpu/vector/maximum.h"
 
 typedef struct pool_job {
     const int32_t *offsets;
@@ -8,28 +9,19 @@ typedef struct pool_job {
     ptk_max_pool_args a;
 } pool_job;
 
-VECTOR_INLINE vec choose(vec_bits mask, vec then, vec otherwise)
-{
-    return (vec)((mask & (vec_bits)then) | (~mask & (vec_bits)otherwise));
-}
-
 VECTOR_INLINE void pool_as(pool_job job, int64_t begin, int64_t end)
 {
     const ptk_max_pool_args a = job.a;
     for (int64_t pixel = begin; pixel < end; pixel++) {
         const int64_t cube = ptk_find_cube(a, pixel);
         for (int64_t c = 0, left = a.channels; left > 0; c += LANES, left -= LANES) {
-            vec top = vec_read(job.x, a.type, cube + c, left), chosen = vec_zero();
+            vec_maximum found = {vec_read(job.x, a.type, cube + c, left), vec_zero()};
             PTK_UNROLL
-            for (int corner = 1; corner < PTK_POOL_CORNERS; corner++) {
-                const vec value = vec_read(job.x, a.type, cube + ptk_step_to_corner(a, corner) + c, left);
-                /* NOLINTNEXTLINE(misc-redundant-expression): it finds NaN */
-                const vec_bits wins = (vec_bits)((value > top) | (value != value));
-                top = choose(wins, value, top);
-                chosen = choose(wins, vec_set((float)corner), chosen);
-            }
-            vec_write(job.y, a.type, pixel * a.channels + c, left, top);
-            vec_put(job.corners, PTK_BF16, pixel * a.channels + c, left, chosen, false);
+            for (int corner = 1; corner < PTK_POOL_CORNERS; corner++)
+                found = vec_challenge(found, vec_read(job.x, a.type, cube + ptk_step_to_corner(a, corner) + c, left),
+                                      corner);
+            vec_write(job.y, a.type, pixel * a.channels + c, left, found.top);
+            vec_put(job.corners, PTK_BF16, pixel * a.channels + c, left, found.place, false);
         }
     }
 }
@@ -65,7 +57,7 @@ VECTOR_INLINE void unpool_as(unpool_job job, int64_t begin, int64_t end)
             PTK_UNROLL
             for (int corner = 0; corner < PTK_POOL_CORNERS; corner++)
                 vec_put(job.dx, a.type, cube + ptk_step_to_corner(a, corner) + c, left,
-                        choose((vec_bits)(chosen == vec_set((float)corner)), gradient, vec_zero()), a.add);
+                        vec_choose((vec_bits)(chosen == vec_set((float)corner)), gradient, vec_zero()), a.add);
         }
     }
 }

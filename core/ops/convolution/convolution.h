@@ -23,3 +23,7 @@ extern const ptk_op ptk_op_convolution;
 
 /* The same for each channel alone, with a weight [channels, taps], or [taps, channels]. */
 extern const ptk_op ptk_op_depthwise;
+
+/* A convolution with a cube of 2 or 3 taps that come first, and no stride or dilation, followed by ptk_op_max_pool,
+ * whose outputs it has. Backward can then leave out the seven eighths of the products that the pooling makes 0. */
+extern const ptk_op ptk_op_pooled_convolution;

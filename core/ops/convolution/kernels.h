@@ -1,10 +1,11 @@
 #pragma once
 
 #include "ops/convolution/taps.h"
-#include "ops/rows.h"
-#include "ops/storage.h"
+#include "ops/pixels/kernels.h"
 
-#define PTK_CONVOLUTION_KERNELS(X) X(convolve, 4, ptk_convolution_args) X(correlate, 4, ptk_convolution_args)
+#define PTK_CONVOLUTION_KERNELS(X)       \
+    X(convolve, 5, ptk_convolution_args) \
+    X(convolve_and_pool, 5, ptk_convolution_args) X(correlate, 5, ptk_convolution_args)
 
 typedef struct ptk_convolution_args {
     ptk_rows rows;
@@ -34,29 +35,67 @@ PTK_FUNCTION ptk_index ptk_find_weight(ptk_convolution_args a, ptk_index tap, pt
     return tap * a.tap_step + feeder * a.source_step + channel * a.result_step;
 }
 
-PTK_FUNCTION float ptk_load_source(PTK_IN(void, sources), ptk_convolution_args a, ptk_index pixel, int32_t feeder,
-                                   int32_t channel)
+/* Images to be read. With `corners` they are pooled, and each value stands for a cube that is 0 but at that corner. */
+typedef struct ptk_image_operand {
+    PTK_IN(void, values);
+    PTK_IN(void, corners);
+    int32_t type, height, width, channels;
+} ptk_image_operand;
+
+PTK_FUNCTION float ptk_read_operand(ptk_image_operand from, int32_t precision, ptk_index pixel, int32_t channel)
 {
-    const ptk_index at = pixel * a.source_channels + (a.is_depthwise ? channel : feeder);
-    return ptk_round_to(a.precision, ptk_load(sources, a.source_type, at));
+    if (from.corners) {
+        const ptk_index line = pixel / from.width, plane = line / from.height;
+        const ptk_index corner = plane % 2 * 4 + line % 2 * 2 + pixel % 2;
+        pixel = (plane / 2 * (from.height / 2) + line % from.height / 2) * (from.width / 2) + pixel % from.width / 2;
+        if (ptk_load(from.corners, PTK_BF16, pixel * from.channels + channel) != (float)corner)
+            return 0.0f;
+    }
+    return ptk_round_to(precision, ptk_load(from.values, from.type, pixel * from.channels + channel));
 }
 
-/* Item i is an entry of the results. */
-PTK_KERNEL(convolve, i, PTK_IN(int32_t, offsets), PTK_IN(void, sources), PTK_IN(float, weight), PTK_OUT(void, results),
-           ptk_convolution_args a)
+PTK_FUNCTION float ptk_convolve_entry(PTK_IN(void, sources), PTK_IN(void, corners), PTK_IN(float, weight),
+                                      ptk_convolution_args a, ptk_pixel pixel, int32_t channel)
 {
-    const ptk_pixel own = ptk_locate_result(a.rule, i / a.result_channels);
-    const int32_t channel = (int32_t)(i % a.result_channels);
-    if (own.sample >= ptk_live_rows(offsets, a.rows))
-        return;
+    const ptk_image_operand from = {
+        sources, corners, a.source_type, a.rule.height.sources, a.rule.width.sources, a.source_channels};
     float sum = 0.0f;
     for (int32_t tap = 0; tap < ptk_count_taps(a.rule); tap++) {
-        const ptk_index source = ptk_find_source(a.rule, own, tap);
+        const ptk_index source = ptk_find_source(a.rule, pixel, tap);
         for (int32_t feeder = 0; source >= 0 && feeder < ptk_count_feeders(a); feeder++)
-            sum += ptk_load_source(sources, a, source, feeder, channel) *
+            sum += ptk_read_operand(from, a.precision, source, a.is_depthwise ? channel : feeder) *
                    ptk_round_to(a.precision, weight[ptk_find_weight(a, tap, feeder, channel)]);
     }
-    ptk_put(results, a.result_type, i, sum, a.add);
+    return sum;
+}
+
+/* Item i is an entry of the results. The optional corners are those of the sources. */
+PTK_KERNEL(convolve, i, PTK_IN(int32_t, offsets), PTK_IN(void, sources), PTK_IN(float, weight), PTK_OUT(void, results),
+           PTK_IN(void, corners), ptk_convolution_args a)
+{
+    const ptk_pixel own = ptk_locate_result(a.rule, i / a.result_channels);
+    if (own.sample < ptk_live_rows(offsets, a.rows))
+        ptk_put(results, a.result_type, i,
+                ptk_convolve_entry(sources, corners, weight, a, own, (int32_t)(i % a.result_channels)), a.add);
+}
+
+/* Item i is an entry of y. */
+PTK_KERNEL(convolve_and_pool, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN(float, weight), PTK_OUT(void, y),
+           PTK_OUT(void, corners), ptk_convolution_args a)
+{
+    const ptk_max_pool_args cubes = {
+        a.rows, a.rule.depth.results / 2, a.rule.height.results / 2, a.rule.width.results / 2, 1, a.result_type, 0};
+    if (i / a.result_channels >= ptk_count_pooled(offsets, cubes))
+        return;
+    ptk_maximum found = {0.0f, 0};
+    for (int corner = 0; corner < PTK_POOL_CORNERS; corner++) {
+        const ptk_index pixel = ptk_find_cube(cubes, i / a.result_channels) + ptk_step_to_corner(cubes, corner);
+        const float sum =
+            ptk_convolve_entry(x, 0, weight, a, ptk_locate_result(a.rule, pixel), (int32_t)(i % a.result_channels));
+        found = ptk_challenge(found, ptk_round_to(a.result_type, sum), corner);
+    }
+    ptk_store(y, a.result_type, i, found.top);
+    ptk_put(corners, PTK_BF16, i, (float)found.corner, 0);
 }
 
 PTK_FUNCTION ptk_span ptk_results_of_part(PTK_IN(int32_t, offsets), ptk_convolution_args a, ptk_index part)
@@ -66,10 +105,14 @@ PTK_FUNCTION ptk_span ptk_results_of_part(PTK_IN(int32_t, offsets), ptk_convolut
     return span;
 }
 
-/* For each weight, the sum of its sources times its results. Item i is one weight of one part. */
+/* For each weight, the sum of its sources times its results. Item i is one weight of one part. The optional corners are
+ * those of the results. */
 PTK_KERNEL(correlate, i, PTK_IN(int32_t, offsets), PTK_IN(void, sources), PTK_IN(void, results), PTK_OUT(float, parts),
-           ptk_convolution_args a)
+           PTK_IN(void, corners), ptk_convolution_args a)
 {
+    const ptk_image_operand from = {sources, 0, a.source_type, 0, 0, a.source_channels};
+    const ptk_image_operand given = {
+        results, corners, a.result_type, a.rule.height.results, a.rule.width.results, a.result_channels};
     const ptk_index part = i / ptk_count_weights(a);
     const int32_t within = (int32_t)(i % ptk_count_weights(a)), channel = within % a.result_channels;
     const int32_t feeder = within / a.result_channels % ptk_count_feeders(a);
@@ -79,8 +122,8 @@ PTK_KERNEL(correlate, i, PTK_IN(int32_t, offsets), PTK_IN(void, sources), PTK_IN
     for (ptk_index pixel = span.begin; pixel < span.end; pixel++) {
         const ptk_index source = ptk_find_source(a.rule, ptk_locate_result(a.rule, pixel), tap);
         if (source >= 0)
-            sum += ptk_load_source(sources, a, source, feeder, channel) *
-                   ptk_round_to(a.precision, ptk_load(results, a.result_type, pixel * a.result_channels + channel));
+            sum += ptk_read_operand(from, a.precision, source, a.is_depthwise ? channel : feeder) *
+                   ptk_read_operand(given, a.precision, pixel, channel);
     }
     ptk_put(parts, PTK_F32, part * ptk_count_weights(a) + ptk_find_weight(a, tap, feeder, channel), sum, a.add);
 }

@@ -31,6 +31,21 @@ PTK_FUNCTION int32_t ptk_count_taps(ptk_tap_rule rule)
     return rule.depth.taps * rule.height.taps * rule.width.taps;
 }
 
+/* The same pairs of pixels, with results and sources exchanged. */
+PTK_FUNCTION ptk_axis_rule ptk_reverse_axis(ptk_axis_rule axis)
+{
+    const ptk_axis_rule back = {axis.sources, axis.results, axis.taps, axis.divisor,
+                                -axis.offset, -axis.step,   axis.scale};
+    return back;
+}
+
+PTK_FUNCTION ptk_tap_rule ptk_reverse_rule(ptk_tap_rule rule)
+{
+    const ptk_tap_rule back = {ptk_reverse_axis(rule.depth), ptk_reverse_axis(rule.height),
+                               ptk_reverse_axis(rule.width)};
+    return back;
+}
+
 /* Pixels are numbered through all samples. */
 PTK_FUNCTION ptk_pixel ptk_locate_result(ptk_tap_rule rule, ptk_index number)
 {

@@ -35,6 +35,21 @@ PTK_FUNCTION ptk_index ptk_step_to_corner(ptk_max_pool_args a, int corner)
     return (((ptk_index)(corner / 4) * 2 * a.height + corner / 2 % 2) * 2 * a.width + corner % 2) * a.channels;
 }
 
+typedef struct ptk_maximum {
+    float top;
+    int corner;
+} ptk_maximum;
+
+/* Corners come in order. The first wins a tie, and NaN always wins. */
+PTK_FUNCTION ptk_maximum ptk_challenge(ptk_maximum so_far, float value, int corner)
+{
+    if (corner == 0 || value > so_far.top || value != value) {
+        so_far.top = value;
+        so_far.corner = corner;
+    }
+    return so_far;
+}
+
 /* Item i is an entry of y, here and in backward. */
 PTK_KERNEL(max_pool_forward, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_OUT(void, y), PTK_OUT(void, corners),
            ptk_max_pool_args a)
@@ -42,17 +57,11 @@ PTK_KERNEL(max_pool_forward, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_O
     if (i / a.channels >= ptk_count_pooled(offsets, a))
         return;
     const ptk_index first = ptk_find_cube(a, i / a.channels) + i % a.channels;
-    float top = ptk_load(x, a.type, first);
-    int chosen = 0;
-    for (int corner = 1; corner < PTK_POOL_CORNERS; corner++) {
-        const float value = ptk_load(x, a.type, first + ptk_step_to_corner(a, corner));
-        if (value > top || value != value) {
-            top = value;
-            chosen = corner;
-        }
-    }
-    ptk_store(y, a.type, i, top);
-    ptk_put(corners, PTK_BF16, i, (float)chosen, 0);
+    ptk_maximum found = {0.0f, 0};
+    for (int corner = 0; corner < PTK_POOL_CORNERS; corner++)
+        found = ptk_challenge(found, ptk_load(x, a.type, first + ptk_step_to_corner(a, corner)), corner);
+    ptk_store(y, a.type, i, found.top);
+    ptk_put(corners, PTK_BF16, i, (float)found.corner, 0);
 }
 
 PTK_KERNEL(max_pool_backward, i, PTK_IN(int32_t, offsets), PTK_IN(void, corners), PTK_IN(void, dy), PTK_OUT(void, dx),

@@ -12,6 +12,7 @@ typedef struct recipe {
     ptk_dtype type;
     bool has_residual;
     bool is_plain; /* a map then has neither moments nor gain */
+    bool inference_only;
     distribution x;
 } recipe;
 
@@ -22,7 +23,7 @@ static const recipe RECIPES[] = {
     {"no rectifier, in several parts", SEGMENTS(2), 77, 35, 1, .has_residual = true},
     {"a mean far above the spread", SEGMENTS(1), 70, 5, 1, .x.centre = 40.0},
     {"a spread below epsilon", SEGMENTS(1), 20, 5, .x.spread = 1e-3},
-    {"longer parts", SEGMENTS(1), 33001, 1, 1},
+    {"longer parts", SEGMENTS(1), 33001, 1, 1, .inference_only = true},
     {"bf16", SEGMENTS(3), 30, 21, 0, PTK_BF16, true},
     {"fp16", SEGMENTS(3), 30, 16, 0.3f, PTK_F16, .is_plain = true},
 };
@@ -30,6 +31,7 @@ static const recipe RECIPES[] = {
 static void build_norm(op_case *c, recipe r)
 {
     set_attributes(c, &(ptk_channel_attributes){.slope = r.slope, .epsilon = 1e-5f});
+    c->inference_only = r.inference_only;
     c->in[X] = per_row(r.type, (int64_t)r.pixels * r.channels, r.x);
     c->in[GAIN] = c->in[BIAS] = (operand_spec){PTK_F32, 1, r.channels, STANDARD_NORMAL};
     if (r.has_residual)

@@ -84,3 +84,49 @@ static recipe draw_recipe(ptk_random *random)
 
 DEFINE_CASES(convolution, recipe, RECIPES, build, draw_recipe);
 DEFINE_CASES(depthwise, recipe, DEPTHWISE_RECIPES, build, draw_recipe);
+
+/* The vector kernels take blocks of 4 x 8 cubes, 32 inputs or backward a vector of them, and up to 128 outputs. */
+static const recipe POOLED_RECIPES[] = {
+    {"a few cubes", SEGMENTS(1, 0, 1), {2, 4, 4}, {3, 3, 3}, 3, 2},
+    {"no live rows", SEGMENTS(0), {2, 2, 2}, {3, 3, 3}, 2, 2},
+    {"two taps", NO_OFFSETS(1), {6, 2, 4}, {2, 2, 2}, 2, 3},
+    {"a halo on two axes", SEGMENTS(2), {4, 6, 4}, {3, 3, 3}, 5, 3, .has_halo = {true, true}},
+    {"a halo for two taps, in bf16",
+     SEGMENTS(1),
+     {5, 2, 4},
+     {2, 2, 2},
+     20,
+     5,
+     1,
+     1,
+     PTK_BF16,
+     PTK_BF16,
+     .has_halo = {true}},
+    {"across blocks, in parts", SEGMENTS(1), {6, 12, 36}, {3, 3, 3}, 4, 3},
+    {"across vectors and groups", SEGMENTS(1), {4, 2, 2}, {3, 3, 3}, 37, 131},
+    {"fp16 to fp32", SEGMENTS(1), {2, 4, 2}, {3, 3, 3}, 9, 4, 1, 1, PTK_F16},
+};
+
+/* Small whole numbers are exact in every type, so that rounding chooses no maximum. They have ties, though, where
+ * finite differences would fail. */
+static void build_pooled(op_case *c, recipe r)
+{
+    enum { X = 1, WEIGHT };
+    r.has_taps_first = true;
+    build(c, r);
+    if (!r.purpose || r.x_type != PTK_F32)
+        c->in[X].values = c->in[WEIGHT].values = (distribution){draw_whole, 3, .centre = -1.0};
+}
+
+static recipe draw_pooled_recipe(ptk_random *random)
+{
+    recipe r = draw_recipe(random);
+    r.stride = r.dilation = 1;
+    r.is_transposed = false;
+    r.taps[0] = r.taps[1] = r.taps[2] = random_between(random, 2, 3);
+    for (int axis = 0; axis < PTK_AXES; axis++)
+        r.extents[axis] = 2 * random_between(random, 1, axis == 2 ? 2 : 1) + (r.has_halo[axis] ? r.taps[axis] - 1 : 0);
+    return r;
+}
+
+DEFINE_CASES(pooled_convolution, recipe, POOLED_RECIPES, build_pooled, draw_pooled_recipe);

@@ -1,6 +1,7 @@
 #include "ops/convolution/convolution.h"
 #include "base/arithmetic.h"
 #include "conformance/reference/reference.h"
+#include "ops/pixels/pixels.h"
 #include "support/testing.h"
 
 enum { X = 1, WEIGHT };
@@ -130,3 +131,39 @@ static void backward_depthwise(const reference_call *call)
 
 const reference reference_convolution = {forward_dense, backward_dense};
 const reference reference_depthwise = {forward_depthwise, backward_depthwise};
+
+/* The two operators in turn. Cases must leave no maximum to rounding. */
+static void convolve_and_pool(const reference_call *call, bool is_backward)
+{
+    const ptk_convolution_attributes *own = call->attributes;
+    const tensor *y = call->out;
+    const int64_t count = 8 * y->rows * y->cols;
+    const tensor whole = {y->type, y->rows, 8 * y->cols, new_reals(count),
+                          .gradient = calloc((size_t)count + 1, sizeof(sum))};
+    ptk_pixel_attributes larger = {0};
+    for (int axis = 0; axis < PTK_AXES; axis++)
+        larger.extents[axis] = own->extents[axis] - (own->has_halo[axis] ? own->taps[axis] - 1 : 0);
+    reference_call first = *call, second = *call;
+    first.out[0] = first.dy = second.in[X] = whole;
+    second.attributes = &larger;
+    forward_dense(&first);
+    (is_backward ? find_reference(&ptk_op_max_pool)->backward : find_reference(&ptk_op_max_pool)->forward)(&second);
+    for (int64_t i = 0; i < count; i++)
+        whole.values[i] = total(whole.gradient[i]);
+    if (is_backward)
+        backward_dense(&first);
+    free(whole.values);
+    free(whole.gradient);
+}
+
+static void forward_pooled(const reference_call *call)
+{
+    convolve_and_pool(call, false);
+}
+
+static void backward_pooled(const reference_call *call)
+{
+    convolve_and_pool(call, true);
+}
+
+const reference reference_pooled_convolution = {forward_pooled, backward_pooled};

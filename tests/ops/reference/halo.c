@@ -1,4 +1,4 @@
-/* For a rank that is alone. tests/mlperf/ranks_test.c has several. */
+/* For a rank that is alone. tests/cli/mlperf_test.c has several. */
 #include "ops/halo/halo.h"
 #include "conformance/reference/reference.h"
 

@@ -36,7 +36,11 @@ const ptk_setting ptk_deepcam_settings[] = {
     {SETTING(middle_blocks, INTEGER), .max = 64},
     {0},
 };
-static const ptk_setting *const SETTINGS[] = {ptk_cosmoflow_settings, ptk_deepcam_settings};
+
+const ptk_setting *ptk_mlperf_model_settings(ptk_mlperf_kind kind)
+{
+    return kind == PTK_COSMOFLOW ? ptk_cosmoflow_settings : ptk_deepcam_settings;
+}
 
 enum { FULL, OLD, TINY, PRESETS };
 const char *const *const ptk_mlperf_preset_names[] = {
@@ -99,7 +103,7 @@ ptk_status ptk_mlperf_write_metadata(const ptk_mlperf_config *config, json_t **o
 {
     json_t *settings = json_object();
     *out = json_pack("{s:s}", "workload", ptk_mlperf_names[config->kind]);
-    ptk_status status = ptk_settings_write(SETTINGS[config->kind], config, settings);
+    ptk_status status = ptk_settings_write(ptk_mlperf_model_settings(config->kind), config, settings);
     if (status == PTK_OK)
         status = ptk_json_set_as_text(*out, "config", settings);
     json_decref(settings);
@@ -113,7 +117,7 @@ ptk_status ptk_mlperf_read_metadata(const ptk_safetensors *file, ptk_mlperf_kind
     if (!text || ptk_find_mlperf_kind(ptk_safetensors_metadata(file, "workload")) != (int)kind)
         return ptk_fail(PTK_ERR_INPUT, "%s holds no weights of %s", path, ptk_mlperf_titles[kind]);
     *out = json_loads(text, 0, NULL);
-    if (ptk_settings_check((const ptk_setting *const[]){SETTINGS[kind], NULL}, *out) != PTK_OK)
+    if (ptk_settings_check((const ptk_setting *const[]){ptk_mlperf_model_settings(kind), NULL}, *out) != PTK_OK)
         return ptk_fail_within(PTK_ERR_INPUT, "%s", path);
     return PTK_OK;
 }

@@ -29,6 +29,7 @@ extern const ptk_setting ptk_cosmoflow_settings[], ptk_deepcam_settings[];
 
 /* -1 if it is neither, or NULL. */
 int ptk_find_mlperf_kind(const char *name);
+const ptk_setting *ptk_mlperf_model_settings(ptk_mlperf_kind kind);
 /* NULL gives the default. */
 ptk_status ptk_mlperf_preset(ptk_mlperf_kind kind, const char *name, ptk_mlperf_config *out);
 /* Fails unless the sizes fit together. */

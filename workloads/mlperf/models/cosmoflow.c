@@ -6,7 +6,6 @@
 #include "ops/halo/halo.h"
 #include "ops/linear/linear.h"
 #include "ops/losses/losses.h"
-#include "ops/pixels/pixels.h"
 
 static const float LEAKY_SLOPE = 0.3f, OUTPUT_BOUND = 1.2f;
 
@@ -42,7 +41,7 @@ static ptk_tensor *widen(ptk_image_network *n, ptk_tensor *x, int axis, int32_t 
 }
 
 /* The halo along the height includes that along the depth, which brings the corners. */
-static ptk_tensor *convolve(ptk_image_network *n, int number, ptk_tensor *x, int64_t outputs)
+static ptk_tensor *convolve_and_pool(ptk_image_network *n, int number, ptk_tensor *x, int64_t outputs)
 {
     const int32_t taps = n->config->generation == PTK_GENERATION_07 ? 2 : 3;
     const int64_t inputs = ptk_channels_of(x), volume = (int64_t)taps * taps * taps;
@@ -57,16 +56,14 @@ static ptk_tensor *convolve(ptk_image_network *n, int number, ptk_tensor *x, int
     }
     const ptk_parameter weight = ptk_name_parameter((ptk_shape){PTK_F32, 5, {taps, taps, taps, inputs, outputs}},
                                                     glorot(volume * inputs, volume * outputs), "conv%d.weight", number);
-    return PTK_APPLY(&n->graph, ptk_op_convolution, &own, n->offsets, x, ptk_graph_parameter(&n->graph, &weight));
+    return PTK_APPLY(&n->graph, ptk_op_pooled_convolution, &own, n->offsets, x,
+                     ptk_graph_parameter(&n->graph, &weight));
 }
 
 /* The bias and the rectifier keep the order of values, so they can follow the pooling, and see an eighth as many. */
 static ptk_tensor *run_stage(ptk_image_network *n, int number, ptk_tensor *x, int64_t outputs)
 {
-    ptk_pixel_attributes pooling = {0};
-    x = convolve(n, number, x, outputs);
-    ptk_extents_of(x, pooling.extents);
-    x = PTK_APPLY(&n->graph, ptk_op_max_pool, &pooling, n->offsets, x);
+    x = convolve_and_pool(n, number, x, outputs);
     return ptk_end_stage(n, add_bias(n, "conv", number, x, LEAKY_SLOPE));
 }
 
