@@ -38,8 +38,9 @@ extern const char *const ptk_division_names[];
 /* Ended by NULL. */
 const ptk_setting *const *ptk_mlperf_settings(ptk_mlperf_kind kind);
 
-/* The recipe's val_freq and checkpoint_freq are negative where they are to be an epoch. */
-ptk_status ptk_mlperf_start_setup(ptk_mlperf_setup *setup, ptk_mlperf_kind kind, const char *preset,
+/* From the preset of that name, or the default. The recipe's val_freq and checkpoint_freq are negative where they are
+ * to be an epoch. */
+ptk_status ptk_mlperf_start_setup(ptk_mlperf_setup *setup, ptk_mlperf_kind kind, const char *name,
                                   ptk_recipe_shorthand *lengths);
 /* Takes what a checked object has. */
 void ptk_mlperf_read_setup(ptk_mlperf_setup *setup, const json_t *settings);

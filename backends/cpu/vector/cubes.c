@@ -40,6 +40,7 @@ void fill_box(const pooling *p, const void *x, int32_t type, cube_block block, b
 {
     const int64_t taps = p->rule.width.taps, channels = ptk_min(shape.step, p->inputs - shape.channel);
     box_line lines[MOST_BOX_LINES];
+    lines->length = 0;
     const int count = list_box_lines(p, block, lines);
     if (count < (taps + 1) * (2 * block.height + taps - 1) || lines->length < 2 * BLOCK_WIDTH + taps - 1)
         memset(box, 0, (size_t)shape.scale * sizeof(float[BOX_FLOATS]));

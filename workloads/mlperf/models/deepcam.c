@@ -244,7 +244,7 @@ void ptk_add_segmentation_loss(ptk_image_network *n, ptk_tensor *logits)
 
 void ptk_build_deepcam(ptk_image_network *n, ptk_tensor *x)
 {
-    ptk_tensor *early = NULL;
+    ptk_tensor *early = x;
     x = encode((ptk_scope){n, .is_encoder = true}, x, &early);
     n->outputs = ptk_tensor_keep(decode((ptk_scope){n, .is_encoder = false}, x, early), "logits");
     ptk_add_segmentation_loss(n, n->outputs);
