@@ -6,6 +6,8 @@
 #include "cli/job.h"
 #include "cli/output.h"
 #include "jedinet/scores.h"
+#include "mlperf/models/config.h"
+#include "train/run.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -132,6 +134,20 @@ static ptk_status evaluate(context *c, job *j)
     return is_first_rank(c) ? write_report(c, j) : PTK_OK;
 }
 
+static ptk_status refuse_other_runs(const word_list *runs)
+{
+    for (int r = 0; r < runs->count; r++) {
+        json_t *description = NULL;
+        (void)ptk_run_read_description(runs->words[r], &description);
+        const int kind = ptk_find_mlperf_kind(json_string_value(json_object_get(description, "workload")));
+        json_decref(description);
+        if (kind >= 0)
+            return ptk_fail(PTK_ERR_ARGUMENT, "%s is a run of %s, which has no report. TensorBoard opens its curves",
+                            runs->words[r], ptk_mlperf_titles[kind]);
+    }
+    return PTK_OK;
+}
+
 static bool is_about_jets(const evaluation_request *asked)
 {
     if (asked->models.count == 0 && asked->predictions.count > 0)
@@ -162,6 +178,7 @@ ptk_status run_evaluate(context *c)
     if (!c->device)
         return PTK_OK;
     PTK_TRY(check_request(&asked));
+    PTK_TRY(refuse_other_runs(&asked.runs));
     if (is_about_jets(&asked))
         return evaluate_jets(c, &asked);
     job *j;

@@ -26,6 +26,8 @@ static ptk_status check_request(const context *c, const train_request *asked, pt
     if (asked->split)
         return ptk_fail(PTK_ERR_ARGUMENT, "%s always trains on the folder train. Leave out --split",
                         ptk_mlperf_titles[kind]);
+    if (asked->job.mode == PTK_RUN_NEW && is_first_rank(c)) /* before staging, which may take hours */
+        PTK_TRY(ptk_run_check_unused(asked->job.folder));
     if (own->division)
         json_object_set_new(c->settings, "division", ptk_json_name(own->division));
     if (own->target >= 0)

@@ -143,13 +143,20 @@ static ptk_status check_nothing_is_lost(const char *folder)
     return PTK_OK;
 }
 
-static ptk_status prepare_folder(const char *folder, ptk_run_mode mode)
+ptk_status ptk_run_check_unused(const char *folder)
 {
-    if (mode == PTK_RUN_NEW && !is_empty(folder))
+    if (!is_empty(folder))
         return ptk_fail(PTK_ERR_ARGUMENT,
                         "%s exists. Continue it with --resume, replace it with --force, or choose "
                         "another --out",
                         folder);
+    return PTK_OK;
+}
+
+static ptk_status prepare_folder(const char *folder, ptk_run_mode mode)
+{
+    if (mode == PTK_RUN_NEW)
+        PTK_TRY(ptk_run_check_unused(folder));
     PTK_TRY(mode == PTK_RUN_REPLACE ? remove_run(folder) : check_nothing_is_lost(folder));
     const ptk_path checkpoints = ptk_run_path(folder, PTK_RUN_CHECKPOINTS);
     ptk_remove_partial_files(folder);

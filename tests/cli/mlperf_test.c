@@ -164,6 +164,8 @@ static void a_run_resumes_to_the_same_bits_and_starts_others(void **state)
     }
     assert_outcome(RUN(FIELDS FEW "--init run --steps 1 --out next"), 0, "starting from the weights");
     assert_refused("holds no weights of CosmoFlow", CUBES FEW "--init run --out other");
+    assert_refused("it is a model of deepcam", "infer --model run --data events --out particles.csv");
+    assert_refused("a run of DeepCAM, which has no report", "evaluate --run run --out curves");
     json_t *found = RUN_FOR_JSON("inspect next");
     assert_int_equal(test_number(json_object_get(found, "config"), "width_divisor"), 16);
     json_decref(found);
@@ -224,6 +226,8 @@ static void wrong_requests_are_refused_before_any_file_is_written(void **state)
     assert_refused("events exists", "generate cosmoflow --out events");
     assert_false(ptk_path_exists("run"));
     assert_succeeds("generate cosmoflow --out cubes --gzip --samples 4 --set extents=[8,8,8]");
+    assert_refused("events exists", CUBES "--data cubes --stage local --out events");
+    assert_false(ptk_path_exists("local"));
     assert_refused(".tfrecord: x has 4096 bytes", CUBES "--data cubes --batch 2 --out run");
 }
 

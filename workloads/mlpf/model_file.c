@@ -62,6 +62,9 @@ static ptk_status merge_stored_settings(const ptk_safetensors *file, json_t *set
 {
     if (ptk_safetensors_metadata(file, "sum_o"))
         return ptk_fail(PTK_ERR_INPUT, "it is a JEDI-net, and this needs an MLPF model");
+    const char *workload = ptk_safetensors_metadata(file, "workload");
+    if (workload && strcmp(workload, "mlpf") != 0)
+        return ptk_fail(PTK_ERR_INPUT, "it is a model of %s, and this needs one of MLPF", workload);
     if (!ptk_safetensors_metadata(file, "config"))
         return ptk_fail(PTK_ERR_INPUT,
                         "its metadata has no config, so it is no model. Give a file that `train mlpf` wrote");
