@@ -44,7 +44,7 @@ def main() -> None:
     print("| Model | Partikern, ms | PyTorch's settings | PyTorch, ms | Ratio |\n|---|---|---|---|---|")
     for model in args.models:
         work = ["--preset", f"{model}-v3", "--mode", args.mode, "--threads", args.threads]
-        work += ["--warmup", 1, "--repeats", 2]
+        work += ["--warmup", 3, "--repeats", 3]  # the compiled peer is slower in its first steps
         peer: list[object] = [sys.executable, "-B", PEER, "bench", *work]
         options = find_fastest(peer)
         turns = [command_turn("ours", [args.program, "bench", model, *work]), command_turn("peer", [*peer, *options])]
