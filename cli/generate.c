@@ -71,7 +71,7 @@ ptk_status run_generate(context *c)
         {0},
     };
     bool helped;
-    c->setting_tables = (const ptk_setting *const[]){ptk_cosmoflow_settings, NULL};
+    c->setting_tables = (const ptk_setting *const[]){ptk_cosmoflow_settings, ptk_deepcam_settings, NULL};
     PTK_TRY(parse_options(c, (const option *const[3]){options}, "cosmoflow --out toy-cubes", &helped));
     return helped ? PTK_OK : generate(c, &asked);
 }

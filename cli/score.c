@@ -18,10 +18,8 @@ typedef struct session {
     int count;
 } session;
 
-static int is_log(const struct dirent *entry)
-{
-    return fnmatch("result_*.txt*", entry->d_name, 0) == 0 || fnmatch("*.log", entry->d_name, 0) == 0;
-}
+/* The first of these that a folder has are its logs. Submissions also keep the checker's *.log there. */
+static const char *const PATTERNS[] = {"result_*.txt*", PTK_RUN_MLLOG, "*.log", NULL};
 
 static ptk_status add_logs(const char *path, json_t **paths)
 {
@@ -30,15 +28,22 @@ static ptk_status add_logs(const char *path, json_t **paths)
         return PTK_OK;
     }
     struct dirent **entries;
-    const int count = scandir(path, &entries, is_log, versionsort);
+    const int count = scandir(path, &entries, NULL, versionsort);
     if (count < 0)
         return ptk_fail_errno(PTK_ERR_INPUT, "list", path);
-    for (int e = 0; e < count; e++) {
-        ptk_json_append(paths, json_string_nocheck(ptk_run_path(path, entries[e]->d_name).text));
-        free(entries[e]);
+    bool has_any = false;
+    for (const char *const *pattern = PATTERNS; *pattern && !has_any; pattern++) {
+        for (int e = 0; e < count; e++) {
+            if (fnmatch(*pattern, entries[e]->d_name, 0) != 0)
+                continue;
+            ptk_json_append(paths, json_string_nocheck(ptk_run_path(path, entries[e]->d_name).text));
+            has_any = true;
+        }
     }
+    for (int e = 0; e < count; e++)
+        free(entries[e]);
     free((void *)entries);
-    return count > 0 ? PTK_OK : ptk_fail(PTK_ERR_INPUT, "%s has no result_*.txt and no *.log", path);
+    return has_any ? PTK_OK : ptk_fail(PTK_ERR_INPUT, "%s has no result_*.txt, " PTK_RUN_MLLOG " or *.log", path);
 }
 
 static json_t *whole_number(double value)
@@ -87,6 +92,8 @@ static json_t *score_throughput(const session *s)
     const ptk_throughput result = ptk_score_throughput(s->runs, s->count, s->faults);
     for (int r = 0; r < s->count; r++)
         json_object_set_new(json_array_get(s->rows, (size_t)r), "counts", json_boolean(s->runs[r].has_converged));
+    if (result.are_apart)
+        tell("warning: some runs start after others have stopped, so not all of the units were needed at once");
     return json_pack("{s:s, s:o, s:o, s:i, s:o, s:o}", "metric", "throughput", "units", whole_number(result.units),
                      "scale", whole_number(result.scale), "models", result.models, "minutes",
                      ptk_json_number(result.minutes), "models_per_minute",
@@ -154,7 +161,8 @@ ptk_status run_score(context *c)
     word_list logs = {.all = json_array()};
     bool is_throughput = false, helped;
     const option options[] = {
-        {"LOG...", NULL, "logs of one benchmark, or folders of result_*.txt or *.log", true, .words = &logs},
+        {"LOG...", NULL, "logs of one benchmark, folders of result_*.txt or *.log, or runs of `train`", true,
+         .words = &logs},
         {"--throughput", NULL, "the models trained at the same time; by default, the time to train one",
          .flag = &is_throughput},
         {"--json", NULL, "JSON lines on standard output", .flag = &c->json},

@@ -1,3 +1,4 @@
+#include "base/arithmetic.h"
 #include "cli/job.h"
 #include "cli/output.h"
 #include "cli/train/session.h"
@@ -37,6 +38,23 @@ static ptk_status check_request(const context *c, const train_request *asked, pt
     return take_plain_config(c, asked);
 }
 
+static void warn_of_surprises(const ptk_mlperf_training *training)
+{
+    const ptk_image_data *data = &training->data;
+    const ptk_mlperf_setup *setup = &training->setup;
+    const int64_t lowest_step = setup->recipe.warmup_steps + setup->method.t_max;
+    for (const ptk_left_out *own = data->left_out; own < data->left_out + PTK_COUNT(data->left_out); own++)
+        if (own->count > 0)
+            tell("warning: what is no sample or archive is left out: %s, and %" PRId64 " more", own->example.text,
+                 own->count - 1);
+    if (data->repeats > PTK_TOLERABLE_REPEATS)
+        tell("warning: an epoch draws %.0f%% more samples than there are. Give the nodes equal shares of whole batches",
+             100 * data->repeats);
+    if (setup->method.lr_schedule == PTK_COSINE_ANNEALING && setup->recipe.num_steps > lowest_step + 1)
+        tell("the rate rises again after step %" PRId64 ", as upstream's does. --set t_max moves that",
+             lowest_step + 1);
+}
+
 static void introduce(const context *c, const train_request *asked, const ptk_mlperf_training *training)
 {
     const ptk_mlperf_config *config = &training->setup.config;
@@ -58,6 +76,7 @@ static void introduce(const context *c, const train_request *asked, const ptk_ml
         tell("each cube is cut over %d ranks", data->ranks_per_reader);
     if (training->start)
         tell("starting from the weights of %s", ptk_safetensors_path(training->start));
+    warn_of_surprises(training);
 }
 
 static void conclude(const ptk_mlperf_training *training)
@@ -89,10 +108,17 @@ ptk_status train_mlperf(context *c, const train_request *asked, ptk_mlperf_kind 
         .platform = asked->benchmark.platform,
         .shorthand = asked->shorthand,
         .crew = &c->crew,
+        .stop = asked->job.observer.stop,
     };
     PTK_TRY(ptk_crew_agree(&c->crew, check_request(c, asked, kind)));
     ptk_mlperf_training training;
     ptk_status status = ptk_mlperf_training_open(&training, &request, c->device);
+    if (status == PTK_ERR_SYSTEM && atomic_load(request.stop)) {
+        tell("%s", ptk_error_message());
+        c->exit_status = EXIT_SIGNAL_BASE + atomic_load(request.stop);
+        ptk_mlperf_training_close(&training);
+        return PTK_OK;
+    }
     if (status == PTK_OK && is_first_rank(c))
         introduce(c, asked, &training);
     if (status == PTK_OK)

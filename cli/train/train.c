@@ -40,7 +40,7 @@ static ptk_status check_request(const context *c, const ptk_training_job *job, p
 {
     PTK_TRY(refuse_both(c, shorthand.batch_per_rank > 0, "--batch-per-rank", "batch_size", "--batch"));
     PTK_TRY(refuse_both(c, shorthand.epochs > 0, "--epochs", "num_steps", "--steps"));
-    PTK_TRY(refuse_both(c, shorthand.warmup_epochs > 0, "--warmup-epochs", "warmup_steps", "--warmup"));
+    PTK_TRY(refuse_both(c, shorthand.warmup_epochs >= 0, "--warmup-epochs", "warmup_steps", "--warmup"));
     return job->trace && is_first_rank(c) ? check_trace(job->trace, job->mode) : PTK_OK;
 }
 
@@ -75,7 +75,9 @@ ptk_status run_train(context *c)
 {
     const char *workload = NULL;
     bool resume = false, force = false;
-    train_request request = {.benchmark.target = -1, .job = {.stop_at = -1, .observer.stop = catch_stop_signals()}};
+    train_request request = {.benchmark.target = -1,
+                             .shorthand.warmup_epochs = -1,
+                             .job = {.stop_at = -1, .observer.stop = catch_stop_signals()}};
     ptk_recipe_shorthand *shorthand = &request.shorthand;
     ptk_training_job *job = &request.job;
     benchmark_options *benchmark = &request.benchmark;
@@ -113,7 +115,7 @@ ptk_status run_train(context *c)
          "cosinedecay (MLPF's default), constant (JEDI-net's), onecycle or reduce_lr_on_plateau; for cosmoflow and "
          "deepcam stepwise, linear, multistep or cosine_annealing",
          .setting = "lr_schedule"},
-        {"--lr-scaling", "S", "how the rate grows with the batch: none (the default), linear or sqrt",
+        {"--lr-scaling", "S", "how the rate grows with the batch: none (the default but for CosmoFlow), linear or sqrt",
          .setting = "lr_scaling"},
         {"--warmup", "N", "steps in which the rate rises to its full value", .setting = "warmup_steps"},
         {"--warmup-epochs", "E", "the same, in passes over the data", .real = &shorthand->warmup_epochs, .max = 1e9},
@@ -151,5 +153,7 @@ ptk_status run_train(context *c)
         return ptk_fail(PTK_ERR_ARGUMENT, "--init-optimizer needs the model to take it from. Give --init too");
     job->mode = resume ? PTK_RUN_RESUME : force ? PTK_RUN_REPLACE : PTK_RUN_NEW;
     PTK_TRY(ptk_crew_agree(&c->crew, check_request(c, job, *shorthand)));
+    if (shorthand->warmup_epochs == 0)
+        json_object_set_new(c->settings, "warmup_steps", json_integer(0));
     return train_workload(c, &request, workload);
 }

@@ -67,8 +67,17 @@ static ptk_status create_flat(ptk_device *device, ptk_dtype type, int64_t count,
     return ptk_buffer_create(device, PTK_MEMORY_DEVICE, (size_t)count * ptk_dtype_size(type), out);
 }
 
+ptk_status ptk_check_precision(const ptk_device *device, ptk_dtype precision)
+{
+    const ptk_device_info *info = ptk_device_describe(device);
+    if (precision == PTK_BF16 && info->lacks_bf16)
+        return ptk_fail(PTK_ERR_UNSUPPORTED, "%s has no bf16 arithmetic. Use --dtype fp16", info->name);
+    return PTK_OK;
+}
+
 ptk_status ptk_parameters_place(ptk_parameters *parameters, ptk_device *device)
 {
+    PTK_TRY(ptk_check_precision(device, parameters->precision));
     parameters->trainable_floats = lay_out(parameters, false, 0);
     parameters->total_floats = lay_out(parameters, true, parameters->trainable_floats);
     if (parameters->total_floats > INT32_MAX)

@@ -57,6 +57,7 @@ ptk_status ptk_parameters_declare(ptk_parameters *parameters, const ptk_paramete
 /* Values in all declared tensors. */
 int64_t ptk_parameters_size(const ptk_parameters *parameters);
 
+ptk_status ptk_check_precision(const ptk_device *device, ptk_dtype precision);
 /* Gives each its offset, and allocates the values, which are undefined. */
 ptk_status ptk_parameters_place(ptk_parameters *parameters, ptk_device *device);
 /* Where each trained tensor ends, in rising order, with the zeros that align the next. Returns how many there are. */

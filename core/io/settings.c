@@ -124,7 +124,8 @@ static ptk_status refuse_key(const ptk_setting *const *tables, const char *key)
             ptk_spelling_consider(&spelling, setting->key);
     if (spelling.best)
         return ptk_fail(PTK_ERR_INPUT, "unknown key '%s'. Did you mean '%s'?", key, spelling.best);
-    return ptk_fail(PTK_ERR_INPUT, "unknown key '%s'. Remove it; docs/training.md lists the keys", key);
+    return ptk_fail(PTK_ERR_INPUT,
+                    "unknown key '%s'. Remove it; docs/training.md and the model's own page list the keys", key);
 }
 
 static void read_list(const ptk_setting *setting, const json_t *array, ptk_integer_list *list)

@@ -154,26 +154,44 @@ ptk_status ptk_tar_next(ptk_tar *tar, ptk_tar_member *member)
     }
 }
 
-/* An xz stream ends in an index, which has the packed and the plain size of each block, and then in a footer. */
-static ptk_status read_xz_index(const ptk_input *input, uint64_t *bytes)
+/* An xz stream ends in an index, which has the packed and the plain size of each block, and then in a footer. This
+ * takes the stream or the word of padding before *end, and moves that to its start. */
+static ptk_status step_back_in_xz(const ptk_input *input, uint64_t *end, uint64_t *bytes)
 {
-    enum { FOOTER_BYTES = 12, MOST_INDEX_BYTES = 1 << 24 };
-    uint8_t footer[FOOTER_BYTES], *index;
+    enum { FRAME_BYTES = 12, WORD = 4, MOST_INDEX_BYTES = 1 << 24 }; /* of the header, and of the footer */
+    uint8_t footer[FRAME_BYTES] = {0}, *index;
     uint32_t words;
-    PTK_TRY(ptk_input_read(input, input->size > FOOTER_BYTES ? input->size - FOOTER_BYTES : 0, footer, sizeof footer));
-    memcpy(&words, footer + sizeof words, sizeof words);
-    const uint64_t size = 4 * ((uint64_t)words + 1);
-    if (memcmp(footer + FOOTER_BYTES - 2, "YZ", 2) != 0 || size > MOST_INDEX_BYTES || size + FOOTER_BYTES > input->size)
+    if (*end >= FRAME_BYTES)
+        PTK_TRY(ptk_input_read(input, *end - FRAME_BYTES, footer, sizeof footer));
+    if (*end > FRAME_BYTES && *end % WORD == 0 && memcmp(footer + FRAME_BYTES - WORD, (char[WORD]){0}, WORD) == 0) {
+        *end -= WORD;
+        return PTK_OK;
+    }
+    memcpy(&words, footer + WORD, sizeof words);
+    const uint64_t size = WORD * ((uint64_t)words + 1), frames = 2 * (uint64_t)FRAME_BYTES;
+    if (memcmp(footer + FRAME_BYTES - 2, "YZ", 2) != 0 || size > MOST_INDEX_BYTES || size + frames > *end)
         return ptk_fail_damaged(input->path, "it does not end as xz does, so it is cut short");
     PTK_TRY(PTK_ALLOCATE(index, size));
-    const ptk_status status = ptk_input_read(input, input->size - FOOTER_BYTES - size, index, (size_t)size);
+    const ptk_status status = ptk_input_read(input, *end - FRAME_BYTES - size, index, (size_t)size);
     ptk_bytes rest = {index + 1, (size_t)size - 1};
     uint64_t blocks = 0, packed, plain;
+    *end -= size + frames;
     (void)ptk_take_varint(&rest, &blocks);
-    for (*bytes = 0; blocks > 0 && ptk_take_varint(&rest, &packed) && ptk_take_varint(&rest, &plain); blocks--)
+    for (; blocks > 0 && ptk_take_varint(&rest, &packed) && ptk_take_varint(&rest, &plain); blocks--) {
+        packed += -packed % WORD;
+        *end -= packed < *end ? packed : *end;
         *bytes += plain;
+    }
     free(index);
     return status;
+}
+
+static ptk_status measure_xz(const ptk_input *input, uint64_t *bytes)
+{
+    *bytes = 0;
+    for (uint64_t end = input->size; end > 0;)
+        PTK_TRY(step_back_in_xz(input, &end, bytes));
+    return PTK_OK;
 }
 
 ptk_status ptk_measure_unpacked(const char *path, uint64_t *bytes)
@@ -182,7 +200,7 @@ ptk_status ptk_measure_unpacked(const char *path, uint64_t *bytes)
     ptk_status status = ptk_input_open(path, &input);
     *bytes = status == PTK_OK ? input.size : 0;
     if (status == PTK_OK && ptk_input_begins_with(&input, PTK_XZ_MAGIC))
-        status = read_xz_index(&input, bytes);
+        status = measure_xz(&input, bytes);
     ptk_input_close(&input);
     return status;
 }

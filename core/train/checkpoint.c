@@ -21,6 +21,7 @@ static const ptk_setting VALIDATION[] = {
     {SETTING(plateau_loss, REAL), .min = -1e300, .max = 1e300},
     {SETTING(plateau_length, INTEGER), .max = 1e9},
     {SETTING(reductions, INTEGER), .max = 1e9},
+    {SETTING(quality, REAL), .min = -1e300, .max = 1e300},
     {0},
 };
 
@@ -87,6 +88,8 @@ static ptk_status collect_progress(const ptk_snapshot *snapshot, ptk_tensor_list
     ptk_status status = ptk_settings_write(VALIDATION, &snapshot->progress.validation, validation);
     if (!snapshot->progress.validation.part) /* Versions that do not know the key can then still resume. */
         json_object_del(validation, "part");
+    if (snapshot->progress.validation.quality == 0)
+        json_object_del(validation, "quality");
     if (status == PTK_OK)
         status = ptk_json_set_as_text(metadata, "validation", validation);
     json_decref(validation);

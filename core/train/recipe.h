@@ -58,7 +58,7 @@ double ptk_master_rate(const ptk_roles *roles);
 /* Fails on settings that exclude each other. */
 ptk_status ptk_recipe_check(const ptk_recipe *recipe);
 
-/* Other ways to give a size. 0 leaves it alone. A run stores what they come to. */
+/* Other ways to give a size. 0 or less leaves it alone. A run stores what they come to. */
 typedef struct ptk_recipe_shorthand {
     int64_t batch_per_rank;
     double epochs, warmup_epochs;

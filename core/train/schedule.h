@@ -15,6 +15,7 @@ typedef struct ptk_validation_record {
     /* A plateau ignores small gains, so it keeps its own best. */
     double plateau_loss;
     int64_t plateau_length, reductions;
+    double quality; /* of the current weights, by the model's own measure; 0 if not known */
 } ptk_validation_record;
 
 /* For when later losses cannot be compared with the earlier ones. The rate stays as it is. */

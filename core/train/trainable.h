@@ -95,8 +95,9 @@ struct ptk_trainable {
     void *assessor;
     ptk_status (*assess)(void *assessor, ptk_crew *crew, const atomic_int *stop, json_t *figures, bool *is_complete);
     /* These are optional, and get the assessor too. The first replaces the recipe's schedule. The second is called on
-     * all ranks for each step, before any validation. The third ends the run, and is asked after each validation. */
+     * all ranks for each step, before any validation. The third ends the run, by that figure of an assessment. */
     ptk_rate (*schedule)(const void *assessor, int64_t step);
     ptk_status (*end_step)(void *assessor, int64_t step, bool will_validate);
-    bool (*has_met_target)(const void *assessor);
+    bool (*meets_target)(const void *assessor, double quality);
+    const char *quality_name;
 };

@@ -24,7 +24,7 @@ typedef struct trainer {
 
     ptk_progress progress; /* as it will be when the queue has drained */
     int64_t settled_step;  /* the last whose loss has been seen, and found finite */
-    bool has_unsaved_progress, has_met_target;
+    bool has_unsaved_progress;
     atomic_int stop; /* once all ranks know of it */
 
     ptk_stepper stepper;
@@ -62,9 +62,15 @@ static ptk_status heed_stop(trainer *t)
     return PTK_OK;
 }
 
+static bool has_met_target(const trainer *t)
+{
+    const double quality = t->progress.validation.quality;
+    return quality != 0 && t->model->meets_target && t->model->meets_target(t->model->assessor, quality);
+}
+
 static bool is_over(const trainer *t)
 {
-    return t->progress.step == t->recipe->num_steps || t->has_met_target ||
+    return t->progress.step == t->recipe->num_steps || has_met_target(t) ||
            ptk_is_out_of_patience(t->recipe, &t->progress.validation);
 }
 
@@ -118,7 +124,8 @@ static ptk_status record_validation(trainer *t, ptk_validation_result *result, j
     if (ptk_restart_if_sample_changed(&t->progress.validation, result->samples, t->model->validation_part))
         note(t, "validation now takes other events, so the best loss starts anew");
     *is_best = ptk_record_validation(&t->progress.validation, t->progress.step, loss);
-    t->has_met_target = t->model->has_met_target && t->model->has_met_target(t->model->assessor);
+    if (t->model->quality_name)
+        t->progress.validation.quality = json_number_value(json_object_get(line, t->model->quality_name));
     return PTK_OK;
 }
 
@@ -181,6 +188,7 @@ static ptk_status enqueue_step(trainer *t)
 {
     PTK_TRY(run_step(t, t->progress.step + 1));
     const int64_t step = ++t->progress.step;
+    t->progress.validation.quality = 0;
     if (t->master)
         return ptk_master_answer(t->master, &t->pace, step, find_rate(t, step + 1));
     return t->stepper.is_any_stopping ? heed_stop(t) : PTK_OK;
@@ -447,7 +455,7 @@ static void report(const trainer *t, ptk_training_result *result)
     result->stop = atomic_load(&t->stop);
     result->best_step = progress->validation.best_step;
     result->best_loss = progress->validation.best_loss;
-    if (t->has_met_target)
+    if (has_met_target(t))
         result->end = PTK_TRAINING_MET_TARGET;
     else if (progress->step == t->recipe->num_steps && !progress->unvalidated)
         result->end = PTK_TRAINING_FINISHED;

@@ -62,7 +62,7 @@ static void cosmoflow_meets_its_target_from_archives_on_two_nodes(void **state)
     assert_contains(got.err, "to 2 nodes");
     assert_int_equal(test_count_entries("local"), 0);
     assert_string_equal(list_unmet_demands("run", &ptk_cosmoflow_benchmark), "");
-    assert_outcome(RUN("score run/" PTK_RUN_MLLOG), 1, "");
+    assert_outcome(RUN("score run"), 1, "this set has 1");
 }
 
 static void deepcam_meets_its_target_from_archives_on_two_ranks(void **state)
@@ -205,6 +205,45 @@ static void gradskip_leaves_the_halted_tensors_alone(void **state)
     assert_refused("gradskip_tensors must rise", FIELDS FEW "--set gradskip=thresholds --out other");
 }
 
+static void a_run_that_has_met_its_target_stays_ended(void **state)
+{
+    (void)state;
+#define CHAINED CUBES FEW "--epochs 3 --resume --out run "
+    for (int job = 0; job < 2; job++)
+        assert_outcome(RUN(CHAINED "--target 0.9"), 0, "the target is met after step 3");
+    assert_outcome(RUN(CHAINED "--target 0.001"), 0, "validation after step 9");
+}
+
+static void a_warm_up_of_no_epochs_replaces_the_presets(void **state)
+{
+    (void)state;
+#define SMALL_V3 \
+    "train cosmoflow --set extents=[8,8,8] --set stage_channels=[4] --set dense_sizes=[8] " FEW "--steps 1 "
+    assert_succeeds(SMALL_V3 "--out usual");
+    assert_succeeds(SMALL_V3 "--out none --warmup-epochs 0");
+    assert_near(test_logged("usual", 1, "lr"), 0.001, 1e-9);
+    assert_near(test_logged("none", 1, "lr"), 0.001 * 4 / 64, 1e-9);
+}
+
+static void flaws_of_a_dataset_are_told(void **state)
+{
+    (void)state;
+#define STAGED CUBES "--data data --stage local --steps 2 --out run "
+    assert_succeeds("generate cosmoflow --out data --samples 10 --validation-samples 0");
+    assert_refused("data/validation has no samples of CosmoFlow", STAGED);
+    assert_refused("10 samples do not fill a batch of 16", STAGED "--target 0");
+    assert_ok(ptk_make_folder("data/train/more"));
+    const outcome got = RUN(STAGED "--target 0 --batch 8");
+    assert_outcome(got, 0, "left out: data/train/more, and 0 more");
+    assert_contains(got.err, "an epoch draws 60% more samples than there are");
+    assert_int_equal(system("cd data/train && for file in *7.tfrecord; do truncate -s 99 $file; done && "
+                            "tar -czf one.tgz --remove-files *[5-7].tfrecord && rm -r ../../local"),
+                     0);
+    assert_refused("cannot resume with 0.5", STAGED "--batch 8 --resume --lr 0.5");
+    assert_false(ptk_path_exists("local"));
+    assert_refused("staged from data/train/one.tgz", STAGED "--target 0 --batch 5 --force");
+}
+
 static void a_master_leads_them_too(void **state)
 {
     (void)state;
@@ -218,6 +257,7 @@ static void wrong_requests_are_refused_before_any_file_is_written(void **state)
                    CUBES FEW "--division closed --out run");
     assert_refused("multiples of 16", FIELDS FEW "--set extents=[32,40] --out run");
     assert_refused("for CosmoFlow alone", FIELDS FEW "--partition 2x1 --out run");
+    assert_refused("for the schedule cosine_annealing", CUBES FEW "--set t_max=5 --out run");
     assert_refused("such as 2x1", CUBES FEW "--partition 2 --out run");
     assert_refused("--stage needs files", CUBES FEW "--stage local --out run");
     assert_refused("do not fill a batch of 13", CUBES FEW "--batch 13 --out run");
@@ -256,6 +296,9 @@ int main(int argc, char **argv)
         WORKSPACE_TEST(a_group_of_ranks_has_the_batch_norm_of_one),
         WORKSPACE_TEST(a_run_resumes_to_the_same_bits_and_starts_others),
         WORKSPACE_TEST(gradskip_leaves_the_halted_tensors_alone),
+        WORKSPACE_TEST(a_run_that_has_met_its_target_stays_ended),
+        WORKSPACE_TEST(a_warm_up_of_no_epochs_replaces_the_presets),
+        WORKSPACE_TEST(flaws_of_a_dataset_are_told),
         WORKSPACE_TEST(a_master_leads_them_too),
         WORKSPACE_TEST(wrong_requests_are_refused_before_any_file_is_written),
         WORKSPACE_TEST(the_benchmarks_have_the_peers_keys),

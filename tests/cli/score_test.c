@@ -21,6 +21,7 @@ static void ten_logs_give_a_result_with_its_staging(void **state)
 {
     (void)state;
     write_logs();
+    test_write_text("set/compliance_checker.log", "no events\n");
     const outcome got = RUN("score set --json");
     assert_outcome(got, 0, "set/result_1.txt: by the rules 3.0.0, cache_clear is missing");
     assert_contains(got.out, "\"minutes\": 5.5, \"staging_minutes\": 0.1, \"staging_share\": 0.01818");
@@ -39,6 +40,17 @@ static void an_invalid_set_still_shows_its_runs(void **state)
     assert_outcome(got, 1, "invalid: cosmoflow needs 10 runs, and this set has 1");
     assert_contains(got.out, "120000");
     assert_null(strstr(got.out, "minutes"));
+}
+
+static void a_diverged_run_has_no_quality_and_a_late_one_is_pointed_out(void **state)
+{
+    (void)state;
+    write_logs();
+    test_write_text("late", EVENT("0", "submission_benchmark", "\"cosmoflow\"") EVENT("70000", "run_start", "null")
+                                EVENT("70001", "eval_error", "-Infinity") EVENT("70002", "eval_error", "NaN"));
+    const outcome got = RUN("score set late --throughput --json");
+    assert_outcome(got, 0, "some runs start after others have stopped");
+    assert_contains(got.out, "\"last_quality\": null");
 }
 
 static void a_broken_log_is_refused_with_the_line(void **state)
@@ -62,6 +74,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(ten_logs_give_a_result_with_its_staging),
         WORKSPACE_TEST(an_invalid_set_still_shows_its_runs),
+        WORKSPACE_TEST(a_diverged_run_has_no_quality_and_a_late_one_is_pointed_out),
         WORKSPACE_TEST(a_broken_log_is_refused_with_the_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

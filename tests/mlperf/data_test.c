@@ -149,6 +149,7 @@ static void the_symmetries_differ_and_keep_neighbours_together(void **state)
 }
 
 static ptk_staging_area area;
+static atomic_int stop;
 
 static const char *make_source(void)
 {
@@ -165,8 +166,8 @@ static ptk_status stage(const char *source, int node, int nodes)
     ptk_clear_staging_area(&area);
     for (int split = 0; split < 2; split++)
         assert_ok(ptk_list_split(&splits[split], source, split, PTK_COSMOFLOW, &alone));
-    const ptk_status status = ptk_stage(&area, test_text("%s/local", source), splits, PTK_COSMOFLOW, &alone,
-                                        &(ptk_node_crew){alone, node, nodes});
+    const ptk_staging_request request = {test_text("%s/local", source), splits, PTK_COSMOFLOW, &stop};
+    const ptk_status status = ptk_stage(&area, request, &alone, &(ptk_node_crew){alone, node, nodes});
     ptk_listing_release(&splits[0]);
     ptk_listing_release(&splits[1]);
     return status;
@@ -175,6 +176,12 @@ static ptk_status stage(const char *source, int node, int nodes)
 static const char *staged(const char *name)
 {
     return test_text("%s/train/%s", area.folder.text, name);
+}
+
+/* The list of origins is no sample. */
+static int count_staged(void)
+{
+    return test_count_entries(staged("")) - 1;
 }
 
 static ptk_status stage_member(const char *source, const char *name, char type)
@@ -200,10 +207,15 @@ static void no_member_lands_outside(void **state)
         assert_int_equal(test_count_entries(source), 2);
     }
     assert_ok(stage_member(source, "notes.txt", '0'));
-    assert_int_equal(test_count_entries(staged("")), 1);
+    assert_int_equal(count_staged(), 1);
     assert_fails(stage_member(source, "link.tfrecord", '2'), PTK_ERR_INPUT, "a.tar: link.tfrecord is a link");
     assert_fails(stage_member(source, "other/first.tfrecord", '0'), PTK_ERR_INPUT,
                  "a second sample called first.tfrecord");
+    assert_ok(stage_member(source, "cross-validation/x.tfrecord", '0'));
+    assert_fails(stage_member(source, "all/validation/x.tfrecord", '0'), PTK_ERR_INPUT, "Pack each split apart");
+    atomic_store(&stop, 1);
+    assert_fails(stage_member(source, "x.tfrecord", '0'), PTK_ERR_SYSTEM, "stopped while staging");
+    atomic_store(&stop, 0);
     ptk_clear_staging_area(&area);
     assert_int_equal(test_count_entries(test_text("%s/local", source)), 0);
 }
@@ -229,6 +241,19 @@ static void tars_own_archives_unpack_and_cut_ones_are_named(void **state)
     }
 }
 
+static void all_streams_of_an_xz_file_count(void **state)
+{
+    (void)state;
+    const char *path = test_scratch_path("joined.xz");
+    uint64_t bytes;
+    assert_int_equal(system(test_text("for size in 70000 333; do head -c $size /dev/zero | xz --block-size=9999; "
+                                      "head -c 8 /dev/zero; done >'%s'",
+                                      path)),
+                     0);
+    assert_ok(ptk_measure_unpacked(path, &bytes));
+    assert_int_equal(bytes, 70333);
+}
+
 static void each_node_takes_its_run_if_it_has_the_room(void **state)
 {
     (void)state;
@@ -237,7 +262,7 @@ static void each_node_takes_its_run_if_it_has_the_room(void **state)
         test_write_text(test_text("%s/train/%d.tfrecord", source, i), "x");
     for (int node = 0; node < 3; node++) {
         assert_ok(stage(source, node, 3));
-        assert_int_equal(test_count_entries(staged("")), node < 2 ? 2 : 1);
+        assert_int_equal(count_staged(), node < 2 ? 2 : 1);
         assert_true(ptk_path_exists(staged(test_text("%d.tfrecord", 2 * node))));
     }
     struct statvfs disk;
@@ -258,6 +283,7 @@ int main(void)
         cmocka_unit_test(the_symmetries_differ_and_keep_neighbours_together),
         cmocka_unit_test(no_member_lands_outside),
         cmocka_unit_test(tars_own_archives_unpack_and_cut_ones_are_named),
+        cmocka_unit_test(all_streams_of_an_xz_file_count),
         cmocka_unit_test(each_node_takes_its_run_if_it_has_the_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

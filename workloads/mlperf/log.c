@@ -8,21 +8,23 @@
 enum { MAX_LOG_BYTES = 256 << 20 };
 static const char TOKEN[] = ":::MLLOG";
 
-/* Python writes a loss that has diverged as a word that JSON lacks. A 0 meets no target either. */
+/* Python writes a loss that has diverged as a word that JSON lacks. It becomes {}, which is no number. */
 static void blank_out_non_finite(char *text, const char *end)
 {
+    static const char *const WORDS[] = {"NaN", "Infinity", "-Infinity", NULL};
     for (bool is_quoted = false; text < end; text++) {
         const size_t left = (size_t)(end - text);
-        const size_t length = left >= 3 && memcmp(text, "NaN", 3) == 0        ? 3
-                              : left >= 8 && memcmp(text, "Infinity", 8) == 0 ? 8
-                                                                              : 0;
+        size_t length = 0;
+        for (const char *const *word = WORDS; *word && !length; word++)
+            length = left >= strlen(*word) && memcmp(text, *word, strlen(*word)) == 0 ? strlen(*word) : 0;
         if (is_quoted && *text == '\\') {
             text++;
         } else if (*text == '"') {
             is_quoted = !is_quoted;
         } else if (!is_quoted && length) {
             memset(text, ' ', length);
-            *text = '0';
+            text[0] = '{';
+            text[1] = '}';
         }
     }
 }

@@ -4,11 +4,16 @@
 #include "base/clock.h"
 #include "mlperf/benchmark.h"
 
+static bool meets_target(const void *context, double quality)
+{
+    const ptk_mlperf_setup *setup = &((const ptk_mlperf_training *)context)->setup;
+    const double target = setup->method.target_quality;
+    return target > 0 && (setup->config.kind == PTK_COSMOFLOW ? quality <= target : quality >= target);
+}
+
 bool ptk_is_target_met(const ptk_mlperf_training *training)
 {
-    const double target = training->setup.method.target_quality;
-    return target > 0 &&
-           (training->setup.config.kind == PTK_COSMOFLOW ? training->quality <= target : training->quality >= target);
+    return meets_target(training, training->quality);
 }
 
 static int64_t epoch_of(const ptk_mlperf_training *training, int64_t step)
@@ -64,7 +69,7 @@ static ptk_status assess(void *context, ptk_crew *crew, const atomic_int *stop, 
     PTK_TRY(ptk_crew_reduce(crew, sums, PTK_COUNT(sums), PTK_SUM));
     training->quality = sums[0] / sums[1];
     *is_complete = true;
-    if (json_object_set_new(figures, kind == PTK_COSMOFLOW ? "val_mae" : "val_iou", ptk_json_number(training->quality)))
+    if (json_object_set_new(figures, training->trainable.quality_name, ptk_json_number(training->quality)))
         return ptk_fail(PTK_ERR_MEMORY, "cannot log the quality");
     log_in_epoch(training, ptk_find_benchmark(ptk_mlperf_names[kind])->quality_key, ptk_json_number(training->quality));
     log_in_epoch(training, "eval_stop", NULL);
@@ -77,11 +82,6 @@ static ptk_rate schedule(const void *context, int64_t step)
     return ptk_mlperf_rate(&training->setup, training->data.steps_per_epoch, step);
 }
 
-static bool has_met_target(const void *training)
-{
-    return ptk_is_target_met(training);
-}
-
 void ptk_appoint_referee(ptk_mlperf_training *training)
 {
     ptk_trainable *t = &training->trainable;
@@ -90,5 +90,6 @@ void ptk_appoint_referee(ptk_mlperf_training *training)
     t->assess = assess;
     t->schedule = schedule;
     t->end_step = end_step;
-    t->has_met_target = has_met_target;
+    t->meets_target = meets_target;
+    t->quality_name = training->setup.config.kind == PTK_COSMOFLOW ? "val_mae" : "val_iou";
 }

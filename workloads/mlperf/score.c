@@ -85,6 +85,8 @@ ptk_throughput ptk_score_throughput(const ptk_logged_run *runs, int count, json_
         result.models += own->has_converged;
         first = own->has_converged ? fmin(first, own->start_ms) : first;
         last = own->has_converged ? fmax(last, own->stop_ms) : last;
+        for (const ptk_logged_run *other = runs; other < runs + count; other++)
+            result.are_apart |= own->start_ms > other->stop_ms;
     }
     if (result.models < runs->benchmark->runs)
         find_fault(faults, "%s needs at least %d runs that converge, and this set has %d", runs->benchmark->name,

@@ -17,6 +17,7 @@ ptk_time_to_train ptk_score_time(const ptk_logged_run *runs, int count, json_t *
 typedef struct ptk_throughput {
     int models;
     double minutes;      /* from the first start to the last stop */
+    bool are_apart;      /* some start after others have stopped */
     double scale, units; /* accelerators, or nodes without any: of a model, and of all that were logged */
 } ptk_throughput;
 

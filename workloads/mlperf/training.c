@@ -138,6 +138,8 @@ static ptk_status open_data(const opening *o)
         .toy_samples = {method->toy_samples.values[0], method->toy_samples.values[1]},
         .cache_mb = method->cache_mb,
         .augments = method->augment,
+        .needs_validation = method->target_quality > 0 && training->setup.recipe.val_freq != 0,
+        .stop = o->request->stop,
         .config = &training->model->config,
         .partition = &training->model->partition,
         .recipe = &training->setup.recipe,
@@ -152,19 +154,26 @@ static ptk_status open_data(const opening *o)
         ptk_log_event(&training->logger, "staging_stop", NULL, NULL);
         training->staging_seconds = ptk_seconds() - training->started;
     }
+    if (method->division == PTK_CLOSED_DIVISION && training->data.repeats > PTK_TOLERABLE_REPEATS)
+        return ptk_crew_agree(o->request->crew,
+                              ptk_fail(PTK_ERR_ARGUMENT,
+                                       "an epoch would draw %.0f%% more samples than there are, which the closed "
+                                       "division forbids. Give the nodes equal shares, or --division open",
+                                       100 * training->data.repeats));
     return PTK_OK;
 }
 
 /* What is staged where decides the batches, so a staged run resumes only on as many nodes and ranks. */
-static ptk_status describe(const opening *o)
+static ptk_status describe(const opening *o, int64_t samples)
 {
     ptk_mlperf_training *training = o->training;
     const ptk_mlperf_training_request *request = o->request;
     char *whole = strcmp(request->data, "toy") == 0 ? NULL : realpath(request->data, NULL);
+    json_decref(training->description);
     training->description = json_pack(
         "{s:s, s:s, s:{s:o, s:I, s:o*}, s:{}, s:o*}", "workload", ptk_mlperf_names[request->kind], "preset", o->preset,
-        "data", "name", ptk_json_name(whole ? basename(whole) : request->data), "samples",
-        (json_int_t)training->data.totals[0], "staged_on",
+        "data", "name", ptk_json_name(whole ? basename(whole) : request->data), "samples", (json_int_t)samples,
+        "staged_on",
         request->stage ? json_sprintf("%d ranks of %d nodes", request->crew->size, training->node.nodes) : NULL,
         "settings", ORIGIN, o->origin ? ptk_json_name(o->origin) : NULL);
     free(whole);
@@ -191,7 +200,7 @@ static ptk_status make_trainable(const opening *o)
     ptk_appoint_referee(training);
     ptk_log_settings(&training->logger, &training->setup, training->data.totals, epoch);
     ptk_log_epoch(&training->logger, 1);
-    return describe(o);
+    return describe(o, training->data.totals[0]);
 }
 
 ptk_status ptk_mlperf_training_open(ptk_mlperf_training *training, const ptk_mlperf_training_request *request,
@@ -202,6 +211,10 @@ ptk_status ptk_mlperf_training_open(ptk_mlperf_training *training, const ptk_mlp
     ptk_status status = ptk_run_share_description(request->crew, request->resumes ? request->folder : NULL, &o.stored);
     if (status == PTK_OK)
         status = prepare(&o, device);
+    if (status == PTK_OK && o.stored) { /* before staging, which may take hours */
+        const json_t *samples = json_object_get(json_object_get(o.stored, "data"), "samples");
+        status = ptk_crew_agree(request->crew, describe(&o, json_integer_value(samples)));
+    }
     if (status == PTK_OK)
         status = open_data(&o);
     if (status == PTK_OK)

@@ -17,6 +17,7 @@ typedef struct ptk_mlperf_training_request {
     const char *organisation, *platform; /* optional, for the log */
     ptk_recipe_shorthand shorthand;
     ptk_crew *crew;
+    const atomic_int *stop; /* optional: it ends staging */
 } ptk_mlperf_training_request;
 
 typedef struct ptk_mlperf_training {

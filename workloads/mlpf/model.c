@@ -25,9 +25,6 @@ static ptk_status keep_if_ok(ptk_status status, ptk_mlpf_model **model)
 
 static ptk_status set_up(ptk_mlpf_model *model, ptk_device *device)
 {
-    const ptk_device_info *info = ptk_device_describe(device);
-    if (model->config.dtype == PTK_BF16 && info->lacks_bf16)
-        return ptk_fail(PTK_ERR_UNSUPPORTED, "%s has no bf16 arithmetic. Use --dtype fp16", info->name);
     model->parameters.precision = model->config.dtype;
     PTK_TRY(ptk_queue_create(device, &model->queue));
     PTK_TRY(declare_weights(model));

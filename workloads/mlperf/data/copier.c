@@ -9,12 +9,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { PIECE_BYTES = 1 << 20, MOST_THREADS = 16 };
+/* Beside the samples: the name and the source of each, both ended by NUL. All ranks of a node append to it. */
+static const char ORIGINS[] = ".origins";
 
 ptk_status ptk_measure_order(ptk_copy_order order, double *bytes)
 {
@@ -29,6 +31,7 @@ ptk_status ptk_measure_order(ptk_copy_order order, double *bytes)
 typedef struct copying {
     ptk_copy_order order;
     const char *folder;
+    int origins;
     atomic_llong next;
     atomic_int status; /* of the first failure, whose thread leaves its message */
     char message[PTK_MESSAGE_SIZE];
@@ -39,11 +42,14 @@ typedef struct source {
     const char *path;
     const ptk_input *file;
     ptk_tar *archive;
+    const atomic_int *stop;
 } source;
 
 static ptk_status write_pieces(source from, uint64_t bytes, FILE *to, const char *path, char *piece)
 {
     for (uint64_t done = 0; done < bytes; done += PIECE_BYTES) {
+        if (from.stop && atomic_load(from.stop))
+            return ptk_fail(PTK_ERR_SYSTEM, "stopped while staging, before any step");
         const size_t size = (size_t)ptk_min(PIECE_BYTES, (int64_t)(bytes - done));
         PTK_TRY(from.file ? ptk_input_read(from.file, done, piece, size) : ptk_tar_read(from.archive, piece, size));
         if (fwrite(piece, 1, size, to) != size)
@@ -62,8 +68,19 @@ static ptk_status place_sample(const copying *c, source from, const char *name, 
                         name);
     if (!to)
         return ptk_fail_errno(PTK_ERR_SYSTEM, "create", path.text);
-    const ptk_status status = write_pieces(from, bytes, to, path.text, piece);
+    const struct iovec origin[] = {{(char *)name, strlen(name) + 1}, {(char *)from.path, strlen(from.path) + 1}};
+    const ptk_status status = writev(c->origins, origin, PTK_COUNT(origin)) < 0
+                                  ? ptk_fail_errno(PTK_ERR_SYSTEM, "write to", c->folder)
+                                  : write_pieces(from, bytes, to, path.text, piece);
     return fclose(to) != 0 && status == PTK_OK ? ptk_fail_errno(PTK_ERR_SYSTEM, "write", path.text) : status;
+}
+
+/* `name` is the end of `path`. */
+static bool lies_in(const char *path, const char *name, const char *folder)
+{
+    const size_t length = strlen(folder), before = (size_t)(name - path);
+    const char *parent = name - ptk_min((int64_t)before, (int64_t)length + 1);
+    return before > length && memcmp(parent, folder, length) == 0 && (parent == path || parent[-1] == '/');
 }
 
 static ptk_status unpack_members(const copying *c, ptk_tar *tar, char *piece)
@@ -83,7 +100,9 @@ static ptk_status unpack_members(const copying *c, ptk_tar *tar, char *piece)
                 PTK_ERR_INPUT,
                 "%s: %s is a link or the like. Pack the files themselves, with tar --dereference --hard-dereference",
                 tar->path, name);
-        PTK_TRY(place_sample(c, (source){tar->path, NULL, tar}, name, member.bytes, piece));
+        if (lies_in(member.name, name, ptk_split_names[!c->order.is_validation]))
+            return ptk_fail(PTK_ERR_INPUT, "%s also holds %s. Pack each split apart", tar->path, member.name);
+        PTK_TRY(place_sample(c, (source){tar->path, NULL, tar, c->order.stop}, name, member.bytes, piece));
         samples++;
     }
 }
@@ -101,7 +120,7 @@ static ptk_status copy_entry(const copying *c, int64_t index, char *piece)
     } else {
         ptk_input file;
         if ((status = ptk_input_open(path.text, &file)) == PTK_OK)
-            status = place_sample(c, (source){path.text, &file, NULL}, name, file.size, piece);
+            status = place_sample(c, (source){path.text, &file, NULL, c->order.stop}, name, file.size, piece);
         ptk_input_close(&file);
     }
     return status;
@@ -126,7 +145,11 @@ static void *copy_entries(void *context)
 
 ptk_status ptk_fulfil_order(ptk_copy_order order, const char *folder, int threads)
 {
-    copying c = {order, folder, .next = order.begin};
+    const ptk_path origins = ptk_run_path(folder, ORIGINS);
+    copying c = {order, folder, open(origins.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600),
+                 .next = order.begin};
+    if (c.origins < 0)
+        return ptk_fail_errno(PTK_ERR_SYSTEM, "create", origins.text);
     pthread_t helpers[MOST_THREADS];
     int started = 0;
     while (started + 1 < ptk_min(threads, MOST_THREADS) &&
@@ -135,6 +158,22 @@ ptk_status ptk_fulfil_order(ptk_copy_order order, const char *folder, int thread
     copy_entries(&c);
     while (started > 0)
         pthread_join(helpers[--started], NULL);
+    close(c.origins);
     const ptk_status status = (ptk_status)atomic_load(&c.status);
     return status == PTK_OK ? PTK_OK : ptk_fail(status, "%s", c.message);
+}
+
+void ptk_name_origin(const char *folder, const char *sample)
+{
+    FILE *origins = fopen(ptk_run_path(folder, ORIGINS).text, "re");
+    if (!origins)
+        return;
+    char *name = NULL, *path = NULL;
+    size_t name_size = 0, path_size = 0;
+    while (getdelim(&name, &name_size, 0, origins) > 0 && getdelim(&path, &path_size, 0, origins) > 0)
+        if (strcmp(name, sample) == 0)
+            ptk_prefix_message("staged from %s", path);
+    free(name);
+    free(path);
+    fclose(origins);
 }

@@ -7,6 +7,7 @@
 #include "mlperf/data/toy.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,6 +20,10 @@ static ptk_status check_source(const ptk_image_data_request *request, const ptk_
         return ptk_fail(PTK_ERR_INPUT,
                         "%s has no samples of %s, nor archives of them. --data is toy, or the folder above %s",
                         splits[TRAINING].folder.text, title, ptk_split_names[TRAINING]);
+    if (splits[VALIDATION].count == 0 && request->needs_validation)
+        return ptk_fail(PTK_ERR_INPUT,
+                        "%s has no samples of %s, so the target could never be met. Add them, or give --target 0",
+                        splits[VALIDATION].folder.text, title);
     for (int split = 0; split < SPLITS && !request->stage; split++)
         for (int64_t i = 0; i < splits[split].count; i++)
             if (ptk_is_archive_name(splits[split].names[i]))
@@ -34,6 +39,7 @@ static ptk_status find_files(ptk_image_data *data, const ptk_image_data_request 
     for (int split = 0; split < SPLITS; split++) {
         PTK_TRY(ptk_list_split(&source[split], request->location, split, config->kind, job));
         data->fingerprint = ptk_mix(data->fingerprint, source[split].fingerprint);
+        data->left_out[split] = source[split].left_out;
     }
     ptk_status status = check_source(request, source);
     if (status == PTK_OK && config->kind == PTK_DEEPCAM && job->rank == 0)
@@ -41,7 +47,8 @@ static ptk_status find_files(ptk_image_data *data, const ptk_image_data_request 
     PTK_TRY(ptk_crew_agree(job, status));
     PTK_TRY(ptk_crew_broadcast(job, data->range, 2 * (size_t)config->channels * sizeof(float), 0));
     if (request->stage)
-        PTK_TRY(ptk_stage(&data->area, request->stage, source, config->kind, job, node));
+        PTK_TRY(ptk_stage(&data->area, (ptk_staging_request){request->stage, source, config->kind, request->stop}, job,
+                          node));
     for (int split = 0; split < SPLITS && status == PTK_OK; split++) {
         ptk_image_set *set = &data->splits[split];
         ptk_crew neighbours = node->crew;
@@ -74,9 +81,11 @@ static ptk_status count_samples(ptk_image_data *data, const ptk_recipe *recipe, 
                                 : here / recipe->batch_size;
     if (here == 0)
         return ptk_fail(PTK_ERR_INPUT, "there are fewer files or archives to train on than the %d nodes", node->nodes);
-    if (data->steps_per_epoch == 0)
-        return ptk_fail(PTK_ERR_ARGUMENT, "%" PRId64 " samples do not fill a batch of %" PRId64 ". Lower --batch", here,
-                        recipe->batch_size);
+    const int64_t batch = data->is_staged ? recipe->batch_size * node->crew.size / job->size : recipe->batch_size;
+    if (here < batch)
+        return ptk_fail(PTK_ERR_ARGUMENT, "%" PRId64 " samples do not fill %s batch of %" PRId64 ". Lower --batch",
+                        here, batch < recipe->batch_size ? "their node's" : "a", batch);
+    data->repeats = fmax(0, (double)(data->steps_per_epoch * recipe->batch_size) / totals[TRAINING] - 1);
     return PTK_OK;
 }
 

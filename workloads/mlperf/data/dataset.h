@@ -9,7 +9,8 @@ typedef struct ptk_image_data_request {
     const char *stage;    /* optional: a folder on each node */
     int64_t toy_samples[2];
     int64_t cache_mb; /* for each rank; negative for its share of half the node's memory */
-    bool augments;
+    bool augments, needs_validation;
+    const atomic_int *stop; /* optional: it ends staging */
     const ptk_mlperf_config *config;
     const ptk_partition *partition;
     const ptk_recipe *recipe;
@@ -23,12 +24,17 @@ typedef struct ptk_image_data {
     int64_t totals[2]; /* on all nodes; of the second, those that a validation takes */
     int64_t steps_per_epoch;
     uint64_t fingerprint;
+    ptk_left_out left_out[2]; /* on the first rank */
+    double repeats;           /* draws of an epoch beyond the number of samples, as a share of that */
 
     /* The ranks that share a cube are one reader. Staged samples never leave the readers of their node. */
     bool is_staged;
     int ranks_per_reader, node_readers, node_reader;
     int64_t validated_here;
 } ptk_image_data;
+
+/* Up to so many repeats come from rounding an epoch up to whole batches. */
+#define PTK_TOLERABLE_REPEATS 0.05
 
 /* A collective. What the request points to must outlive the data. Close it also if this fails. */
 ptk_status ptk_image_data_open(ptk_image_data *data, const ptk_image_data_request *request, ptk_crew *job,

@@ -11,7 +11,7 @@
 
 bool ptk_is_archive_name(const char *name)
 {
-    static const char *const ENDINGS[] = {".tar", ".tar.xz", ".tar.gz", ".tar.zst", NULL};
+    static const char *const ENDINGS[] = {".tar", ".tar.xz", ".tar.gz", ".tar.zst", ".txz", ".tgz", NULL};
     for (const char *const *ending = ENDINGS; *ending && *name != '.'; ending++)
         if (ptk_path_ends_with(name, *ending))
             return true;
@@ -19,14 +19,18 @@ bool ptk_is_archive_name(const char *name)
 }
 
 /* Each name with its NUL. */
-static ptk_status read_names(const char *folder, ptk_mlperf_kind kind, ptk_byte_buffer *text)
+static ptk_status read_names(ptk_listing *listing, ptk_mlperf_kind kind, ptk_byte_buffer *text)
 {
-    DIR *entries = opendir(folder);
+    DIR *entries = opendir(listing->folder.text);
     if (!entries)
-        return errno == ENOENT ? PTK_OK : ptk_fail_errno(PTK_ERR_INPUT, "list", folder);
-    for (const struct dirent *entry; (entry = readdir(entries));)
-        if (ptk_is_sample_name(kind, entry->d_name) || ptk_is_archive_name(entry->d_name))
-            ptk_append(text, entry->d_name, strlen(entry->d_name) + 1);
+        return errno == ENOENT ? PTK_OK : ptk_fail_errno(PTK_ERR_INPUT, "list", listing->folder.text);
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+        if (ptk_is_sample_name(kind, name) || ptk_is_archive_name(name))
+            ptk_append(text, name, strlen(name) + 1);
+        else if (*name != '.' && strcmp(name, PTK_RANGE_FILE) != 0 && listing->left_out.count++ == 0)
+            listing->left_out.example = ptk_run_path(listing->folder.text, name);
+    }
     closedir(entries);
     return text->status;
 }
@@ -57,7 +61,7 @@ ptk_status ptk_list_split(ptk_listing *listing, const char *root, bool is_valida
 {
     *listing = (ptk_listing){.folder = ptk_run_path(root, ptk_split_names[is_validation])};
     ptk_byte_buffer text = {0};
-    const ptk_status status = crew->rank == 0 ? read_names(listing->folder.text, kind, &text) : PTK_OK;
+    const ptk_status status = crew->rank == 0 ? read_names(listing, kind, &text) : PTK_OK;
     listing->text = (char *)text.data;
     PTK_TRY(ptk_crew_agree(crew, status));
     PTK_TRY(ptk_crew_broadcast(crew, &text.size, sizeof text.size, 0));

@@ -4,12 +4,19 @@
 #include "mlperf/models/config.h"
 #include "train/run.h"
 
+/* Entries that are neither samples nor archives. */
+typedef struct ptk_left_out {
+    int64_t count;
+    ptk_path example;
+} ptk_left_out;
+
 /* Start from all zeros. */
 typedef struct ptk_listing {
     ptk_path folder;
     char *text, **names; /* sorted */
     int64_t count;
     uint64_t fingerprint;
+    ptk_left_out left_out; /* on the rank that asked */
 } ptk_listing;
 
 bool ptk_is_archive_name(const char *name);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "mlperf/data/copier.h"
 #include "mlperf/data/files.h"
 #include "mlperf/data/toy.h"
 #include "ops/dropout/dropout.h"
@@ -24,6 +25,14 @@ void ptk_image_set_release(ptk_image_set *set)
     *set = (ptk_image_set){0};
 }
 
+static ptk_status read_file(const ptk_image_set *set, int64_t index, ptk_stored_sample sample)
+{
+    const ptk_status status = ptk_read_sample(ptk_listed_path(&set->files, index).text, set->config, sample);
+    if (status == PTK_ERR_INPUT)
+        ptk_name_origin(set->files.folder.text, set->files.names[index]);
+    return status;
+}
+
 /* The first to be read stay in the cache. Under a shuffle no other rule would find more there. */
 static ptk_status fetch(ptk_image_set *set, int64_t index, ptk_stored_sample *sample)
 {
@@ -36,7 +45,7 @@ static ptk_status fetch(ptk_image_set *set, int64_t index, ptk_stored_sample *sa
         return PTK_ERR_MEMORY;
     *sample = ptk_view_sample(set->config, set->spare);
     if (set->files.count > 0)
-        PTK_TRY(ptk_read_sample(ptk_listed_path(&set->files, index).text, set->config, *sample));
+        PTK_TRY(read_file(set, index, *sample));
     else
         ptk_draw_toy_sample(set->config, set->is_validation, index, *sample);
     if (bytes <= set->cache_bytes) {

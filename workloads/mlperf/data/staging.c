@@ -18,10 +18,18 @@ static int64_t find_start(int64_t count, int nodes, int node)
     return count / nodes * node + ptk_min(node, count % nodes);
 }
 
-static ptk_copy_order find_order(const ptk_listing *from, ptk_mlperf_kind kind, const ptk_node_crew *node)
+static ptk_copy_order find_order(ptk_staging_request request, int split, const ptk_node_crew *node)
 {
-    return (ptk_copy_order){from, find_start(from->count, node->nodes, node->number) + node->crew.rank,
-                            find_start(from->count, node->nodes, node->number + 1), node->crew.size, kind};
+    const ptk_listing *from = &request.splits[split];
+    return (ptk_copy_order){
+        .from = from,
+        .begin = find_start(from->count, node->nodes, node->number) + node->crew.rank,
+        .end = find_start(from->count, node->nodes, node->number + 1),
+        .step = node->crew.size,
+        .kind = request.kind,
+        .is_validation = split,
+        .stop = request.stop,
+    };
 }
 
 static ptk_status make_area(ptk_staging_area *area, const char *within, double bytes)
@@ -51,20 +59,19 @@ static int count_threads(const ptk_node_crew *node)
     return (int)ptk_max(2, sysconf(_SC_NPROCESSORS_ONLN) / node->crew.size);
 }
 
-ptk_status ptk_stage(ptk_staging_area *area, const char *within, const ptk_listing splits[2], ptk_mlperf_kind kind,
-                     ptk_crew *job, const ptk_node_crew *node)
+ptk_status ptk_stage(ptk_staging_area *area, ptk_staging_request request, ptk_crew *job, const ptk_node_crew *node)
 {
     ptk_status status = PTK_OK;
     for (int split = 0; split < SPLITS && status == PTK_OK; split++)
-        status = ptk_measure_order(find_order(&splits[split], kind, node), &area->bytes);
+        status = ptk_measure_order(find_order(request, split, node), &area->bytes);
     PTK_TRY(ptk_crew_agree(job, status));
     double share = area->bytes;
     PTK_TRY(ptk_crew_reduce(&node->crew, &share, 1, PTK_SUM));
     PTK_TRY(ptk_crew_reduce(job, &area->bytes, 1, PTK_SUM));
-    PTK_TRY(ptk_crew_agree(job, node->crew.rank == 0 ? make_area(area, within, share) : PTK_OK));
+    PTK_TRY(ptk_crew_agree(job, node->crew.rank == 0 ? make_area(area, request.within, share) : PTK_OK));
     PTK_TRY(ptk_crew_broadcast(&node->crew, &area->folder, sizeof area->folder, 0));
     for (int split = 0; split < SPLITS && status == PTK_OK; split++)
-        status = ptk_fulfil_order(find_order(&splits[split], kind, node),
+        status = ptk_fulfil_order(find_order(request, split, node),
                                   ptk_run_path(area->folder.text, ptk_split_names[split]).text, count_threads(node));
     return ptk_crew_agree(job, status);
 }
