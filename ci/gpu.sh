@@ -1,9 +1,11 @@
 # What ci/matrix and ci/plant-faults share. Source common.sh first.
 # shellcheck shell=bash
 
-# The presets build the same host code, so all but the first get it from a cache. Only new build folders take this up.
+# The presets build the same host code, so all but the first get it from a cache. Ninja saves seconds on each of
+# them. Only new build folders take these up.
 use_compiler_cache() {
     ci/setup ccache
+    export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
     export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_DIR=$PWD/build/ccache CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 }
 

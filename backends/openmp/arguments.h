@@ -11,6 +11,12 @@
     X(product_parts, 4, ptk_parts_args)          \
     X(column_parts, 3, ptk_parts_args)           \
     X(add_up_parts, 2, ptk_add_up_args)          \
+    X(copy_patches, 5, ptk_patch_slab)           \
+    X(copy_filter, 2, ptk_patch_slab)            \
+    X(put_filter, 2, ptk_convolution_args)       \
+    X(pool_slab, 4, ptk_patch_slab)              \
+    X(convolve_pieces, 4, ptk_patch_slab)        \
+    X(correlate_pieces, 4, ptk_convolution_args) \
     X(attend_forward_16, 8, ptk_attention_args)  \
     X(attend_forward_32, 8, ptk_attention_args)  \
     X(attend_queries_16, 11, ptk_attention_args) \
@@ -53,3 +59,13 @@ typedef struct ptk_add_up_args {
     int64_t parts, size;
     int32_t accumulate;
 } ptk_add_up_args;
+
+/* Finding a tap's pixel takes divisions, so an item does that for a piece of the channels. */
+enum { PTK_PIECE_VECTORS = 16, PTK_PIECE_CHANNELS = PTK_PIECE_VECTORS * PTK_TILE_LANES };
+
+/* Some of a convolution's results, and a copy with a row for each. */
+typedef struct ptk_patch_slab {
+    ptk_convolution_args convolution;
+    int64_t first, rows, stride;
+    int32_t by_cubes; /* as ptk_locate_corner counts them */
+} ptk_patch_slab;

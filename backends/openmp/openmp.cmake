@@ -25,7 +25,8 @@ add_custom_command(OUTPUT ${regions}
   COMMENT "Building the target regions" VERBATIM)
 list(APPEND device_options ${options})
 
-add_library(ptk_gpu STATIC openmp/backend.c openmp/launch.c ${regions})
+add_library(ptk_gpu STATIC openmp/attention.c openmp/backend.c openmp/convolution.c openmp/launch.c openmp/linear.c
+  ${regions})
 find_library(PTK_omp_LIBRARY NAMES omp libomp.so.5 HINTS ${PTK_OPENMP_RUNTIME_FOLDER} REQUIRED)
 target_link_libraries(ptk_gpu PUBLIC ptk_host ptk_provider_headers ${PTK_OPENMP_RUNTIME_FOLDER}/libomptarget.so
   ${PTK_omp_LIBRARY})

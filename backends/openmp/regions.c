@@ -2,6 +2,7 @@
 #include "backends/openmp/regions.h"
 
 #include "backends/openmp/kernels/attention.h"
+#include "backends/openmp/kernels/patches.h"
 #include "backends/openmp/kernels/product.h"
 
 #include <omp.h>

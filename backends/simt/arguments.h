@@ -1,6 +1,7 @@
 /* What group kernels and the host code that launches them must agree on. */
 #pragma once
 
+#include "backends/simt/patches.h"
 #include "ops/kernels.h"
 
 enum { PTK_SUBGROUPS = 4 };
@@ -89,14 +90,15 @@ typedef struct ptk_matrix_place {
 
 /* For each block, out[height, cols] = activation(left[height, depth] right[cols, depth]^T + bias) + residual. With
  * `by_segment` block b spans segment b, and otherwise each spans all live rows. A result that accumulates has no
- * residual. */
+ * residual. If this grows past 128 bytes, nvcc spills registers in the large blocks. */
 typedef struct ptk_product_args {
     ptk_rows rows;
     ptk_matrix_place left, right, out;
     ptk_destination to;
     ptk_split split; /* of the depth, unless the height is ragged */
     int32_t height, cols, depth;
-    int32_t right_is_ragged; /* columns past the span's length are zero */
+    uint16_t right_is_ragged; /* columns past the span's length are zero */
+    uint16_t pools;           /* of patches: `out` gets the maximum of each cube's rows, and `slope` its corner */
     int32_t blocks, by_segment;
     int32_t live_blocks; /* later ones have a zero matrix and no bias */
     int32_t activation, width, stages;

@@ -45,10 +45,12 @@ PTK_KERNELS(DEFINE_ITEM_ENTRY)
 #elif defined(PTK_IMAGE_groups)
 #include "backends/simt/kernels/adjacency.h"
 #include "backends/simt/kernels/binning.h"
+#include "backends/simt/kernels/depthwise.h"
 #include "backends/simt/kernels/edges.h"
 #include "backends/simt/kernels/entrywise.h"
 #include "backends/simt/kernels/norm.h"
 #include "backends/simt/kernels/optimiser.h"
+#include "backends/simt/kernels/patches.h"
 #include "backends/simt/kernels/softmax.h"
 #include "backends/simt/kernels/sums.h"
 PTK_GROUP_KERNELS(DEFINE_GROUP_ENTRY)

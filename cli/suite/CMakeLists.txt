@@ -5,7 +5,7 @@ add_custom_target(ptk_commit BYPRODUCTS ${commit_file}
 execute_process(COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUT=${commit_file}
   -P ${CMAKE_CURRENT_SOURCE_DIR}/commit.cmake) # for linters, which do not build
 
-set(sources accuracy.c energy.c examination.c facts.c fits.c operators.c ops.c replica.c roofs.c rows.c suite.c
+set(sources accuracy.c energy.c examination.c facts.c fits.c models.c operators.c ops.c replica.c roofs.c rows.c suite.c
   timing.c workloads.c)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 target_sources(ptk_cli PRIVATE ${sources})

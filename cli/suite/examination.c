@@ -7,6 +7,7 @@
 #include "cli/bench/figures.h"
 #include "cli/suite/replica.h"
 #include "cli/suite/timing.h"
+#include "graph/parameters.h"
 #include "hal/address.h"
 
 /* All their items would take minutes. What a later kernel makes of the items left out is not finite, and goes
@@ -18,6 +19,8 @@ static const int SAMPLED_ITEMS[PTK_KERNEL_COUNT] = {
     [PTK_KERNEL_bin_adjacency_forward] = 4096,
     [PTK_KERNEL_bin_product_backward] = 4096,
     [PTK_KERNEL_bin_product_forward] = 4096,
+    [PTK_KERNEL_convolve] = 2048,
+    [PTK_KERNEL_convolve_and_pool] = 256,
     [PTK_KERNEL_linear_backward_input] = 4096,
     [PTK_KERNEL_linear_backward_weight] = 2048,
     [PTK_KERNEL_linear_forward] = 4096,
@@ -25,7 +28,24 @@ static const int SAMPLED_ITEMS[PTK_KERNEL_COUNT] = {
     [PTK_KERNEL_edges_backward] = 2,
 };
 
-/* One item at random from each of so many equal stretches. The parts of a jet count as one. */
+/* A unit is the items that one result needs: `items` of them, `item_step` apart. */
+typedef struct sample {
+    int64_t size, unit_step, items, item_step;
+} sample;
+
+static sample choose_sample(const ptk_kernel_launch *launch)
+{
+    enum { LEAST_WEIGHTS = 8, MOST_TERMS = 1 << 21 };
+    if (launch->kernel == PTK_KERNEL_correlate) {
+        const ptk_convolution_args *a = launch->args;
+        const int64_t weights = ptk_max(LEAST_WEIGHTS, MOST_TERMS / (a->rows.capacity * ptk_count_results(a->rule)));
+        return (sample){weights, 1, a->parts, ptk_count_weights(*a)};
+    }
+    const int64_t run = launch->kernel == PTK_KERNEL_edges_backward ? PTK_EDGE_PARTS : 1;
+    return (sample){SAMPLED_ITEMS[launch->kernel], run, run, 1};
+}
+
+/* One unit at random from each of so many equal stretches. */
 static ptk_status launch_sample(ptk_queue *queue, const ptk_kernel_launch *launch)
 {
     (void)queue;
@@ -33,16 +53,17 @@ static ptk_status launch_sample(ptk_queue *queue, const ptk_kernel_launch *launc
     for (int b = 0; b < launch->buffer_count; b++)
         buffers[b] = ptk_view_address(launch->buffers[b]);
     const ptk_cpu_call call = {NULL, launch->items, buffers, launch->args, NULL};
-    const int64_t samples = SAMPLED_ITEMS[launch->kernel];
-    const int64_t run = launch->kernel == PTK_KERNEL_edges_backward ? PTK_EDGE_PARTS : 1, items = launch->items / run;
-    if (samples == 0 || items <= samples) {
+    const sample own = choose_sample(launch);
+    const int64_t units = launch->items / own.items;
+    if (own.size == 0 || units <= own.size) {
         ptk_item_ranges[launch->kernel](&call, 0, launch->items);
         return PTK_OK;
     }
-    for (int64_t s = 0; s < samples; s++) {
-        const int64_t first = s * items / samples, length = (s + 1) * items / samples - first;
-        const int64_t item = first + (int64_t)(ptk_mix(1, (uint64_t)s) % (uint64_t)length);
-        ptk_item_ranges[launch->kernel](&call, item * run, (item + 1) * run);
+    for (int64_t s = 0; s < own.size; s++) {
+        const int64_t first = s * units / own.size, length = (s + 1) * units / own.size - first;
+        const int64_t unit = first + (int64_t)(ptk_mix(1, (uint64_t)s) % (uint64_t)length);
+        for (int64_t i = 0, item = unit * own.unit_step; i < own.items; i++, item += own.item_step)
+            ptk_item_ranges[launch->kernel](&call, item, item + 1);
     }
     return PTK_OK;
 }
@@ -63,9 +84,7 @@ static ptk_status open_reference(ptk_queue **out)
 ptk_status start_examiner(examiner *e, ptk_device *device, ptk_dtype type, double scale, double seconds)
 {
     *e = (examiner){.type = type, .seconds = seconds};
-    if (type == PTK_BF16 && ptk_device_describe(device)->lacks_bf16)
-        return ptk_fail(PTK_ERR_UNSUPPORTED, "%s has no bf16 arithmetic. Use --dtype fp16",
-                        ptk_device_describe(device)->name);
+    PTK_TRY(ptk_check_precision(device, type));
     PTK_TRY(ptk_queue_create(device, &e->queue));
     PTK_TRY(open_reference(&e->reference));
     return measure_roofs(device, type, scale, 3 * seconds, &e->roofs);

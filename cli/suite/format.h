@@ -3,5 +3,5 @@
 
 #define RESULT_FORMAT "partikern-suite"
 enum { RESULT_FORMAT_VERSION = 1 };
-/* Goes up whenever a row keeps its name and size but times other work. */
-enum { SUITE_VERSION = 1 };
+/* Goes up whenever the rows change, or one keeps its name and size but times other work. */
+enum { SUITE_VERSION = 2 };

@@ -35,10 +35,26 @@ static uint64_t sign(const ptk_op *op, const ptk_call *call, bool backward)
     return mix_operand(hash, &call->out[0], backward);
 }
 
+typedef struct row_text {
+    char text[96];
+} row_text;
+
+/* Images show their extents, but for a depth of 1. */
+static row_text describe_row(const ptk_shape *shape)
+{
+    row_text own = {""};
+    const bool is_image = shape->rank == PTK_MAX_RANK;
+    for (int d = shape->dims[1] > 1 ? 1 : 2; is_image && d < PTK_MAX_RANK - 1; d++)
+        sprintf(strchr(own.text, '\0'), "%" PRId64 "x", shape->dims[d]);
+    sprintf(strchr(own.text, '\0'), "%" PRId64, is_image ? shape->dims[PTK_MAX_RANK - 1] : ptk_shape_cols(shape));
+    return own;
+}
+
 static json_t *describe_size(const ptk_call *call)
 {
-    const ptk_shape *in = &call->in[1].shape, *out = &call->out[0].shape;
-    return json_sprintf("%" PRId64 " x %" PRId64 " > %" PRId64, in->dims[0], ptk_shape_cols(in), ptk_shape_cols(out));
+    const ptk_shape *in = &call->in[1].shape;
+    return json_sprintf("%" PRId64 " x %s > %s", in->dims[0], describe_row(in).text,
+                        describe_row(&call->out[0].shape).text);
 }
 
 static ptk_status add_row(survey *s, const ptk_op *op, const ptk_call *call, bool backward, json_t **out)

@@ -1,26 +1,12 @@
 #include "cli/bench/bench.h"
 #include "cli/suite/rows.h"
-#include "mlpf/presets.h"
-
-#include <string.h>
 
 static ptk_status time_models(const context *c, const suite_size *size, const word_list *presets, const char *only,
                               json_t **rows)
 {
     suite_model named[MAX_WORDS + 1] = {0};
-    for (int p = 0; p < presets->count; p++) {
-        const ptk_mlpf_preset *preset;
-        model_task task;
-        if (strcmp(presets->words[p], "tiny") != 0 && describe_jedinet_task(presets->words[p], 1, &task) == PTK_OK) {
-            named[p] = (suite_model){presets->words[p], size == &suite_sizes[FULL_SIZE] ? 100 : 2, task.jedinet.slots,
-                                     0, true};
-            continue;
-        }
-        PTK_TRY(ptk_mlpf_find_preset(presets->words[p], &preset));
-        const bool is_full = size == &suite_sizes[FULL_SIZE];
-        named[p] = (suite_model){preset->name, is_full ? preset->batch : size->models->events,
-                                 is_full ? preset->elements : size->models->elements, 0, false};
-    }
+    for (int p = 0; p < presets->count; p++)
+        PTK_TRY(find_suite_model(size, presets->words[p], &named[p]));
     examiner e;
     ptk_status status = begin_timing(c, size, &e);
     for (const suite_model *model = presets->count ? named : size->models; model->preset && status == PTK_OK; model++)

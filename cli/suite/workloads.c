@@ -4,54 +4,12 @@
 #include "cli/bench/figures.h"
 #include "cli/output.h"
 #include "cli/suite/energy.h"
-#include "mlpf/presets.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-const char *const size_names[] = {[FULL_SIZE] = "full", [SMALL_SIZE] = "small", [TINY_SIZE] = "tiny", NULL};
-
-/* A change to the models needs a new SUITE_VERSION. */
-const suite_size suite_sizes[] = {
-    [FULL_SIZE] = {{{"clic", 16, 256, 1024, false},
-                    {"cms", 1, 4096, 4, false},
-                    {"cms-gnn-v3", 1, 4096, 4, false},
-                    {"cms-gnn", 1, 4000, 0, false},
-                    {"n150_sum", 100, 150, 1600, true}},
-                   1,
-                   0.1,
-                   5,
-                   16 << 20,
-                   0,
-                   256},
-    [SMALL_SIZE] = {{{"clic", 2, 128, 8, false}, {"cms-gnn-v3", 1, 512, 1, false}, {"n50_sum", 25, 50, 100, true}},
-                    0.25,
-                    0.03,
-                    1,
-                    1 << 20,
-                    8192,
-                    32},
-    [TINY_SIZE] = {{{"tiny", 1, 24, 4, false}, {"n50_sum", 2, 5, 2, true}}, 1e-5, 1e-4, 1e-3, 1 << 10, 160, 2},
-};
-
-enum { BATCH_GROWTH = 4, WARMUP_STEPS = 2 };
+enum { SIDE_GROWTH = 2, BATCH_GROWTH = SIDE_GROWTH * SIDE_GROWTH, WARMUP_STEPS = 2 };
 /* A sweep ends before a batch whose step would take longer. */
 static const double LONGEST_STEP_MS = 5000;
-
-ptk_status describe_task(const context *c, const suite_model *model, bool is_training, model_task *out)
-{
-    const ptk_mlpf_preset *preset;
-    const ptk_mlpf_synthetic source = {.events = model->events, .elements = model->elements, .min_fill = 1};
-    if (model->is_jedinet) {
-        PTK_TRY(describe_jedinet_task(model->preset, model->events, out));
-        out->jedinet.slots = model->elements;
-    } else {
-        PTK_TRY(ptk_mlpf_find_preset(model->preset, &preset));
-        PTK_TRY(describe_mlpf_task(preset, c->settings, source, out));
-    }
-    out->is_training = is_training;
-    return PTK_OK;
-}
 
 json_t *start_row(const context *c, const char *part, json_t *name, json_t *size)
 {
@@ -132,17 +90,19 @@ static ptk_status time_batch(const context *c, suite_model model, bool is_traini
 
 static json_t *start_workload_row(const context *c, const suite_model *model, const char *mode)
 {
-    tell("%s %s, batch %" PRId64, model->preset, mode, model->events);
-    return start_row(c, "workload",
-                     json_sprintf("%s %s %s", model->is_jedinet ? "jedinet" : "mlpf", model->preset, mode),
-                     json_sprintf("%" PRId64 " x %" PRId64, model->events, model->elements));
+    json_t *name = name_workload(model, mode), *size = describe_batch(model);
+    if (name && size)
+        tell("%s, %s", json_string_value(name), json_string_value(size));
+    return start_row(c, "workload", name, size);
 }
 
+/* DeepCAM's batch is that of production from the start, and its fields grow. */
 static ptk_status sweep_batches(const context *c, suite_model model, bool is_training, double seconds, json_t **rows)
 {
-    const int64_t last = ptk_device_describe(c->device)->is_accelerator ? model.production_events : model.events;
+    int64_t *growing = model.family == DEEPCAM ? &model.elements : &model.events;
+    const int64_t last = ptk_device_describe(c->device)->is_accelerator ? model.production : *growing;
     const char *obstacle = NULL;
-    for (; model.events <= last; model.events *= BATCH_GROWTH) {
+    for (; *growing <= last; *growing *= model.family == DEEPCAM ? SIDE_GROWTH : BATCH_GROWTH) {
         json_t *row = start_workload_row(c, &model, is_training ? "train" : "infer");
         const ptk_status status = obstacle ? PTK_OK : time_batch(c, model, is_training, NULL, seconds, &row);
         obstacle = status == PTK_ERR_MEMORY ? "out of memory" : obstacle;
@@ -159,7 +119,7 @@ static ptk_status sweep_batches(const context *c, suite_model model, bool is_tra
 
 ptk_status time_workloads(const context *c, const suite_model *model, double seconds, json_t **rows)
 {
-    if (!model->production_events)
+    if (!model->production)
         return PTK_OK;
     PTK_TRY(sweep_batches(c, *model, false, seconds, rows));
     return sweep_batches(c, *model, true, seconds, rows);
@@ -169,7 +129,7 @@ ptk_status time_shared_training(const context *c, const suite_model *model, doub
 {
     suite_model global = *model;
     global.events *= c->crew.size;
-    json_t *row = start_row(c, "workload", json_sprintf("mlpf %s train on all ranks", model->preset),
+    json_t *row = start_row(c, "workload", name_workload(model, "train on all ranks"),
                             json_sprintf("%d x %" PRId64 " x %" PRId64, c->crew.size, model->events, model->elements));
     const ptk_status status = time_batch(c, global, true, c->comm, seconds, &row);
     ptk_json_append(rows, row);

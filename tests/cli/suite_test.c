@@ -46,16 +46,20 @@ static void an_operator_has_its_shapes_its_calls_and_its_kernels(void **state)
     json_decref(rows);
 }
 
-static void the_operators_of_both_networks_pass_their_checks(void **state)
+static void the_operators_of_all_networks_pass_their_checks(void **state)
 {
     (void)state;
     for (const char *const *type = (const char *[]){"fp32", "bf16", "fp16", NULL}; *type; type++)
-        assert_outcome(RUN("bench ops --size tiny --preset tiny clic-gnn clic-gnn-v3 --dtype %s", *type), 0, "roofs: ");
+        assert_outcome(
+            RUN("bench ops --size tiny --preset tiny clic-gnn clic-gnn-v3 cosmoflow-tiny deepcam-tiny --dtype %s",
+                *type),
+            0, "roofs: ");
     json_t *rows = test_parse_lines(RUN("bench ops --size tiny --preset clic-gnn --op bin_adjacency --json").out);
     assert_int_equal(test_number(find_row(rows, "clic-gnn bin_adjacency backward 1"), "flops"),
                      test_number(find_row(rows, "clic-gnn bin_adjacency forward 1"), "flops"));
     json_decref(rows);
-    assert_refused("no operator 'convolution'", "bench ops --size tiny --op convolution");
+    assert_refused("no operator 'wavelet'", "bench ops --size tiny --op wavelet");
+    assert_outcome(RUN("bench ops --size tiny --preset cosmoflow-v0.7 --op dropout"), 0, "");
     assert_refused("no preset 'atlas'", "bench ops --size tiny --preset atlas");
 }
 
@@ -79,6 +83,11 @@ static void the_result_describes_the_run_and_is_not_overwritten(void **state)
     assert_true(test_number(json_object_get(find_row(rows, "jedinet n50_sum train"), "ms_by_operator"), "edges") > 0);
     assert_non_null(find_row(rows, "n50_sum edges backward 1"));
     assert_non_null(find_row(rows, "tiny adamw forward 1"));
+    assert_string_equal(text_of(find_row(rows, "cosmoflow-tiny train"), "size"), "1 x 8^3");
+    assert_string_equal(text_of(find_row(rows, "deepcam-tiny infer"), "size"), "2 x 32 x 48");
+    assert_string_equal(text_of(find_row(rows, "deepcam-tiny convolution backward 1"), "size"),
+                        "2 x 16x24x16 > 32x48x3");
+    assert_non_null(find_row(rows, "cosmoflow-tiny pooled_convolution backward 2"));
     json_decref(all);
     assert_refused("--force", SUITE "--out results/a.json");
     assert_succeeds("compare results/a.json results/a.json --fail-slower 0");
@@ -109,7 +118,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(an_operator_has_its_shapes_its_calls_and_its_kernels),
-        WORKSPACE_TEST(the_operators_of_both_networks_pass_their_checks),
+        WORKSPACE_TEST(the_operators_of_all_networks_pass_their_checks),
         WORKSPACE_TEST(the_result_describes_the_run_and_is_not_overwritten),
         WORKSPACE_TEST(an_emulation_is_marked_and_then_refused),
         WORKSPACE_TEST(under_a_launcher_it_adds_collectives_and_shared_training),

@@ -9,6 +9,7 @@
 #include "conformance/harness/suite.h"
 #include "ops/attention/attention.h"
 #include "ops/bins/bins.h"
+#include "ops/convolution/convolution.h"
 #include "ops/linear/linear.h"
 
 static const double LIMITS[] = {[PTK_F32] = 1e-5, [PTK_BF16] = 2e-2, [PTK_F16] = 2e-2};
@@ -57,6 +58,8 @@ static void check_on_tiles(const op_case *spec, const char *set, const char *con
         if (count_starts(queue, PTK_IMAGE_OF_fp32 + type, *kernels) == 0)
             test_fail("%s did not start %s", result.label, *kernels);
     assert_int_equal(count_starts(queue, PTK_IMAGE_OF_items, spec->op->name), 0);
+    assert_int_equal(count_starts(queue, PTK_IMAGE_OF_items, "convolve"), 0);
+    assert_int_equal(count_starts(queue, PTK_IMAGE_OF_items, "correlate"), 0);
     free_result(&result);
     free_problem(p);
     close_target(&target);
@@ -116,6 +119,27 @@ static void messages_in(ptk_dtype type)
     check_on_tiles(&c, "group", (const char *[]){"_dd", "_dx", "_xx", NULL});
 }
 
+/* Both have several blocks of pixels, and several stages of depth. The weights' gradient of the first has parts. */
+static void convolutions_in(ptk_dtype type)
+{
+    enum { X = 1, WEIGHT };
+    op_case up = {&ptk_op_convolution, "a transposed convolution in small blocks", SEGMENTS(2)};
+    set_attributes(&up, &(ptk_convolution_attributes){
+                            {1, 17, 16}, {1, 3, 3}, {1, 2, 2}, {1, 1, 1}, .is_transposed = true, .type = type});
+    up.in[X] = per_row(type, 17 * 16 * 20, STANDARD_NORMAL);
+    up.in[WEIGHT] = (operand_spec){PTK_F32, 20, 9 * 9, STANDARD_NORMAL};
+    check_on_tiles(&up, "small", (const char *[]){"patches_small_dd", "patches_small_xx", NULL});
+
+    /* Whole numbers, so that rounding chooses no maximum. */
+    const distribution whole = {draw_whole, 3, .centre = -1.0};
+    op_case pooled = {&ptk_op_pooled_convolution, "a pooled convolution in large blocks", SEGMENTS(1)};
+    set_attributes(&pooled, &(ptk_convolution_attributes){
+                                {4, 6, 6}, {3, 3, 3}, {1, 1, 1}, {1, 1, 1}, .has_taps_first = true, .type = type});
+    pooled.in[X] = per_row(type, 4 * 6 * 6 * 6, whole);
+    pooled.in[WEIGHT] = (operand_spec){PTK_F32, 27 * 6, 70, whole};
+    check_on_tiles(&pooled, "large", (const char *[]){"patches_large_dd", "patches_large_xx", NULL});
+}
+
 static void in_every_type(void (*check)(ptk_dtype))
 {
     require_gpu();
@@ -142,6 +166,12 @@ static void messages_go_through_tiles(void **state)
 {
     (void)state;
     in_every_type(messages_in);
+}
+
+static void convolutions_go_through_tiles(void **state)
+{
+    (void)state;
+    in_every_type(convolutions_in);
 }
 
 /* Otherwise the conformance suite could pass without having tested one. */
@@ -187,6 +217,7 @@ int main(void)
         cmocka_unit_test(attention_goes_through_tiles),
         cmocka_unit_test(linear_layers_go_through_tiles),
         cmocka_unit_test(messages_go_through_tiles),
+        cmocka_unit_test(convolutions_go_through_tiles),
         cmocka_unit_test(the_listed_cases_start_every_group_kernel),
         cmocka_unit_test(an_image_without_fp64_refuses_to_reduce_it),
     };

@@ -1,4 +1,4 @@
-/* The matrix product behind linear layers, pooling and the bins' messages. See ptk_product_args.
+/* The matrix product behind linear layers, pooling, the bins' messages and convolutions. See ptk_product_args.
  *
  * A group computes one square block, and each subgroup a quarter of it. The depth passes through a ring of stages in
  * shared memory. The order of each sum does not depend on the block's size or on the number of stages. */
@@ -12,7 +12,7 @@ enum { STAGE_DEPTH = PTK_STAGE_DEPTH_BYTES / sizeof(ptk_element), MAX_TILES = PT
 
 /* Known at compile time. */
 typedef struct product_kind {
-    int block, left_across, right_across;
+    int block, left_across, right_across, has_patches;
 } product_kind;
 
 /* What one group computes. */
@@ -77,6 +77,44 @@ PTK_FUNCTION ptk_source from_depth(ptk_source source, int depth, int across)
     return source;
 }
 
+typedef struct left_source {
+    ptk_source source;
+    ptk_patches patches;
+} left_source;
+
+/* Patches stay where they are, and their tables move. */
+PTK_FUNCTION ptk_patches move_patches(ptk_patches patches, ptk_index rows, int cols)
+{
+    patches.anchors += rows;
+    patches.reaches += cols / PTK_CHUNK_ELEMENTS;
+    return patches;
+}
+
+PTK_FUNCTION left_source find_left(PTK_IN(ptk_element, buffer), ptk_patches patches, product_kind kind,
+                                   product_task task, ptk_product_args a)
+{
+    left_source left = {find_operand(buffer, a.left, task, task.row, task.height, kind.left_across), patches};
+    if (kind.has_patches) {
+        left.source.corner = buffer;
+        left.patches = kind.left_across ? move_patches(patches, task.span.begin, task.row)
+                                        : move_patches(patches, task.span.begin + task.row, 0);
+    }
+    return left;
+}
+
+PTK_FUNCTION void request_left(ptk_panel panel, left_source left, int depth, product_kind kind, ptk_flight *flight)
+{
+    ptk_source rest = from_depth(left.source, depth, kind.left_across);
+    if (!kind.has_patches) {
+        ptk_request(panel, rest, flight);
+        return;
+    }
+    rest.corner = left.source.corner;
+    ptk_request_patches(panel, rest,
+                        kind.left_across ? move_patches(left.patches, depth, 0) : move_patches(left.patches, 0, depth),
+                        flight);
+}
+
 /* A stage holds the left panel and then the right one. */
 PTK_FUNCTION ptk_panel stage_panel(PTK_LOCAL void *shared, product_kind kind, int stage, int is_right)
 {
@@ -123,7 +161,7 @@ PTK_FUNCTION void multiply_stage(quarter *own, PTK_LOCAL void *shared, product_k
     }
 }
 
-PTK_FUNCTION void run_pipeline(quarter *own, PTK_LOCAL void *shared, product_kind kind, ptk_source left,
+PTK_FUNCTION void run_pipeline(quarter *own, PTK_LOCAL void *shared, product_kind kind, left_source left,
                                ptk_source right, int depth, int stages, int is_busy)
 {
     int filling = 0;
@@ -137,7 +175,7 @@ PTK_FUNCTION void run_pipeline(quarter *own, PTK_LOCAL void *shared, product_kin
             ptk_barrier();
         }
         if (ahead < depth) {
-            ptk_request(stage_panel(shared, kind, filling, 0), from_depth(left, ahead, kind.left_across), &left_flight);
+            request_left(stage_panel(shared, kind, filling, 0), left, ahead, kind, &left_flight);
             ptk_request(stage_panel(shared, kind, filling, 1), from_depth(right, ahead, kind.right_across),
                         &right_flight);
         }
@@ -169,14 +207,19 @@ PTK_FUNCTION void finish_quarter(const quarter *own, PTK_LOCAL void *shared, pro
                         leaving.sums[ptk_own_row(r) * stride + j * PTK_TILE + ptk_own_col(c)] =
                             own->sums[i][j].at[r][c];
         ptk_barrier();
-        finish_strip(leaving, output, a);
+        if (!kind.has_patches)
+            finish_strip(leaving, output, a);
+        else if (!kind.left_across && a.pools)
+            pool_strip(leaving, output, a.to.type);
+        else
+            finish_plain_strip(leaving, output, a);
         leaving.row += PTK_TILE;
     }
 }
 
 PTK_FUNCTION void multiply_block(product_kind kind, PTK_LOCAL void *shared, PTK_IN(int32_t, offsets),
-                                 PTK_IN(ptk_element, left), PTK_IN(ptk_element, right), product_output output,
-                                 ptk_product_args a)
+                                 PTK_IN(ptk_element, left), ptk_patches patches, PTK_IN(ptk_element, right),
+                                 product_output output, ptk_product_args a)
 {
     const product_task task = find_task(offsets, a, kind.block);
     if (task.row >= task.height)
@@ -193,25 +236,42 @@ PTK_FUNCTION void multiply_block(product_kind kind, PTK_LOCAL void *shared, PTK_
     output.rows = task.height - task.row;
     output.cols = a.cols - task.col;
     if (task.depth > 0)
-        run_pipeline(&own, shared, kind, find_operand(left, a.left, task, task.row, task.height, kind.left_across),
+        run_pipeline(&own, shared, kind, find_left(left, patches, kind, task, a),
                      find_operand(right, a.right, task, task.col, right_rows, kind.right_across), task.depth, a.stages,
                      own.row < output.rows && own.col < output.cols);
 
-    output.corner =
-        find_corner(a.out, task) + task.part * a.to.part_step + (ptk_index)task.row * a.out.stride + task.col;
+    const ptk_index row = kind.has_patches && a.pools ? task.row / PTK_POOL_CORNERS : task.row;
+    output.corner = find_corner(a.out, task) + task.part * a.to.part_step + row * a.out.stride + task.col;
     output.bias =
         output.bias && task.block < a.live_blocks ? output.bias + (ptk_index)task.block * a.cols + task.col : 0;
     finish_quarter(&own, shared, kind, output, a);
 }
 
-#define DEFINE_PRODUCT(name, block, left_across, right_across)                                                     \
-    PTK_GROUP_KERNEL(name, PTK_IN(int32_t, offsets), PTK_IN(ptk_element, left), PTK_IN(ptk_element, right),        \
-                     PTK_IN(float, bias), PTK_IN(void, residual), PTK_OUT(void, out), PTK_OUT(void, slope),        \
-                     ptk_product_args a)                                                                           \
-    {                                                                                                              \
-        const product_kind kind = {block, left_across, right_across};                                              \
-        const product_output output = {bias, a.to.accumulate ? out : residual, out, slope, 0, a.out.stride, 0, 0}; \
-        multiply_block(kind, shared, offsets, left, right, output, a);                                             \
+#define PRODUCT_BUFFERS                                                                                   \
+    PTK_IN(int32_t, offsets), PTK_IN(ptk_element, left), PTK_IN(ptk_element, right), PTK_IN(float, bias), \
+        PTK_IN(void, residual), PTK_OUT(void, out), PTK_OUT(void, slope)
+#define PRODUCT_OUTPUT                                                            \
+    {                                                                             \
+        bias, a.to.accumulate ? out : residual, out, slope, 0, a.out.stride, 0, 0 \
+    }
+
+#define DEFINE_PRODUCT(name, block, left_across, right_across)               \
+    PTK_GROUP_KERNEL(name, PRODUCT_BUFFERS, ptk_product_args a)              \
+    {                                                                        \
+        const product_kind kind = {block, left_across, right_across, 0};     \
+        const product_output output = PRODUCT_OUTPUT;                        \
+        const ptk_patches none = {0, 0};                                     \
+        multiply_block(kind, shared, offsets, left, none, right, output, a); \
+    }
+
+#define DEFINE_PATCHES(name, block, across)                                                          \
+    PTK_GROUP_KERNEL(name, PRODUCT_BUFFERS, PTK_IN(ptk_anchor, anchors), PTK_IN(ptk_reach, reaches), \
+                     ptk_product_args a)                                                             \
+    {                                                                                                \
+        const product_kind kind = {block, across, across, 1};                                        \
+        const product_output output = PRODUCT_OUTPUT;                                                \
+        const ptk_patches patches = {anchors, reaches};                                              \
+        multiply_block(kind, shared, offsets, left, patches, right, output, a);                      \
     }
 
 DEFINE_PRODUCT(product_small_dd, PTK_SMALL_BLOCK, 0, 0)
@@ -220,3 +280,7 @@ DEFINE_PRODUCT(product_small_xx, PTK_SMALL_BLOCK, 1, 1)
 DEFINE_PRODUCT(product_large_dd, PTK_LARGE_BLOCK, 0, 0)
 DEFINE_PRODUCT(product_large_dx, PTK_LARGE_BLOCK, 0, 1)
 DEFINE_PRODUCT(product_large_xx, PTK_LARGE_BLOCK, 1, 1)
+DEFINE_PATCHES(patches_small_dd, PTK_SMALL_BLOCK, 0)
+DEFINE_PATCHES(patches_small_xx, PTK_SMALL_BLOCK, 1)
+DEFINE_PATCHES(patches_large_dd, PTK_LARGE_BLOCK, 0)
+DEFINE_PATCHES(patches_large_xx, PTK_LARGE_BLOCK, 1)

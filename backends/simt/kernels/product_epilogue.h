@@ -1,4 +1,4 @@
-/* What a product does with its sums: bias, activation, slope and residual. */
+/* What a product does with its sums: bias, activation, slope and residual, or else pooling. */
 #pragma once
 
 #include "backends/simt/kernels/tile.h"
@@ -104,4 +104,29 @@ PTK_FUNCTION void finish_strip(strip own, product_output output, ptk_product_arg
         finish_entries(own, output, elu);
     else
         finish_entries(own, output, any);
+}
+
+/* Patches are deep, so their epilogue takes little of the time, and one version will do. */
+PTK_FUNCTION void finish_plain_strip(strip own, product_output output, ptk_product_args a)
+{
+    const epilogue_kind plain = {PTK_IDENTITY, a.to.type, a.width, 1};
+    finish_entries(own, output, plain);
+}
+
+/* A lane takes one column of a cube's rows. The output has a row for each cube. */
+PTK_FUNCTION void pool_strip(strip own, product_output output, int32_t type)
+{
+    PTK_ROLLED
+    for (int entry = ptk_lane(); entry < PTK_TILE / PTK_POOL_CORNERS * own.cols; entry += PTK_LANES) {
+        const int row = entry / own.cols * PTK_POOL_CORNERS, col = entry % own.cols;
+        if (own.row + row >= output.rows || own.col + col >= output.cols)
+            continue;
+        ptk_maximum found = {0.0f, 0};
+        PTK_FOR (corner, PTK_POOL_CORNERS)
+            found = ptk_challenge(found, ptk_round_to(type, own.sums[(row + corner) * own.stride + col]), corner);
+        const ptk_index cube = (own.row + row) / PTK_POOL_CORNERS,
+                        at = output.corner + cube * output.stride + own.col + col;
+        ptk_store(output.out, type, at, found.top);
+        ptk_put(output.slope, PTK_BF16, at, (float)found.corner, 0);
+    }
 }

@@ -72,6 +72,26 @@ PTK_FUNCTION chunk_place find_chunk(ptk_panel panel, int turn)
     return place;
 }
 
+/* Unless it is `live`, zeros arrive, and `from` only has to be some address. */
+PTK_FUNCTION void request_chunk(ptk_panel panel, int turn, PTK_IN(ptk_element, from), int live, ptk_flight *flight)
+{
+#ifdef PTK_ASYNC_COPIES
+    (void)flight;
+    const chunk_place place = find_chunk(panel, turn);
+    if (place.exists)
+        ptk_copy_async(ptk_panel_at(panel, place.row, place.col), from, live);
+#else
+    (void)panel;
+    PTK_FOR (w, PTK_CHUNK_WORDS)
+        flight->words[turn][w] = 0;
+    if (live) {
+        const ptk_chunk chunk = *(PTK_GLOBAL const ptk_chunk *)from;
+        PTK_FOR (w, PTK_CHUNK_WORDS)
+            flight->words[turn][w] = chunk.words[w];
+    }
+#endif
+}
+
 PTK_FUNCTION void ptk_request(ptk_panel panel, ptk_source source, ptk_flight *flight)
 {
     PTK_FOR (turn, count_turns(panel)) {
@@ -79,19 +99,26 @@ PTK_FUNCTION void ptk_request(ptk_panel panel, ptk_source source, ptk_flight *fl
         const int is_extra = source.extra_row && place.row == source.rows;
         const int live = place.exists && (place.row < source.rows || is_extra) && place.col < source.cols;
         PTK_IN(ptk_element, row) = is_extra ? source.extra_row : source.corner + (ptk_index)place.row * source.stride;
-#ifdef PTK_ASYNC_COPIES
-        (void)flight;
-        if (place.exists)
-            ptk_copy_async(ptk_panel_at(panel, place.row, place.col), live ? row + place.col : source.corner, live);
-#else
-        PTK_FOR (w, PTK_CHUNK_WORDS)
-            flight->words[turn][w] = 0;
-        if (live) {
-            const ptk_chunk chunk = *(PTK_GLOBAL const ptk_chunk *)(row + place.col);
-            PTK_FOR (w, PTK_CHUNK_WORDS)
-                flight->words[turn][w] = chunk.words[w];
-        }
-#endif
+        request_chunk(panel, turn, live ? row + place.col : source.corner, live, flight);
+    }
+}
+
+/* The tables of a convolution's patches, from the panel's first row and column on. A run is a chunk. */
+typedef struct ptk_patches {
+    PTK_IN(ptk_anchor, anchors);
+    PTK_IN(ptk_reach, reaches);
+} ptk_patches;
+
+/* The source's corner is that of the images, and its stride a pixel's. */
+PTK_FUNCTION void ptk_request_patches(ptk_panel panel, ptk_source source, ptk_patches patches, ptk_flight *flight)
+{
+    PTK_FOR (turn, count_turns(panel)) {
+        const chunk_place place = find_chunk(panel, turn);
+        const ptk_anchor anchor = patches.anchors[ptk_least(place.row, source.rows - 1)];
+        const ptk_reach reach = patches.reaches[ptk_least(place.col, source.cols - 1) / PTK_CHUNK_ELEMENTS];
+        const int live = place.exists && place.row < source.rows && place.col < source.cols && ptk_lands(anchor, reach);
+        const ptk_index at = live ? ptk_landing(anchor, reach) * source.stride + reach.channel : 0;
+        request_chunk(panel, turn, source.corner + at, live, flight);
     }
 }
 

@@ -19,6 +19,9 @@
     X(bin_softmax_backward)     \
     X(bin_softmax_forward)      \
     X(chunk_squares)            \
+    X(convolve)                 \
+    X(convolve_and_pool)        \
+    X(correlate)                \
     X(copy_rows)                \
     X(edges_backward)           \
     X(edges_forward)            \

@@ -8,7 +8,8 @@ static bool is_plain(const ptk_ready_product *p)
 {
     const ptk_product_args *a = &p->args;
     return !a->by_segment && a->blocks == 1 && a->activation == PTK_IDENTITY && !p->views[PTK_BIAS].buffer &&
-           !p->views[PTK_RESIDUAL].buffer && (a->to.type == p->type || a->to.type == PTK_F32);
+           !p->views[PTK_RESIDUAL].buffer && !p->views[PTK_ANCHORS].buffer &&
+           (a->to.type == p->type || a->to.type == PTK_F32);
 }
 
 static ptk_status start_either(ptk_simt *simt, const ptk_ready_product *product, bool in_library)

@@ -73,14 +73,6 @@ PTK_PLAN(linear_backward_input)
                                    });
 }
 
-/* Enough for two large blocks on each multiprocessor. */
-static int64_t count_weight_parts(const ptk_simt *simt, const ptk_linear_args *a)
-{
-    const int64_t blocks =
-        a->groups * ptk_ceil_div(a->inputs, PTK_LARGE_BLOCK) * ptk_ceil_div(a->outputs, PTK_LARGE_BLOCK);
-    return ptk_min(MOST_WEIGHT_PARTS, 2 * (int64_t)simt->device->multiprocessors / blocks);
-}
-
 PTK_PLAN(linear_backward_weight)
 {
     enum { X = 1, DZ, DWEIGHT, DBIAS };
@@ -99,7 +91,8 @@ PTK_PLAN(linear_backward_weight)
     };
     const ptk_spans bias_spans = {views[OFFSETS], a->rows, a->by_segment, a->by_segment ? a->groups : 1};
     ptk_sum dweight, dbias = {.result = views[DBIAS], .accumulate = PTK_ACCUMULATES(*a, PTK_LINEAR_BIAS)};
-    PTK_TRY(ptk_multiply_over_rows(simt, product, count_weight_parts(simt, a), &dweight));
+    PTK_TRY(
+        ptk_multiply_over_rows(simt, product, ptk_count_filling_parts(simt, product.out, MOST_WEIGHT_PARTS), &dweight));
     PTK_TRY(ptk_sum_columns(simt, bias_spans, (ptk_columns){.terms = views[DZ], .type = a->y_type, .cols = a->y_cols},
                             &dbias, NULL));
     return ptk_finish_sums(simt, bias_spans, &dweight, &dbias);

@@ -14,14 +14,15 @@ static bool is_stacked(const ptk_factor *factor)
 
 static ptk_matrix_place place_of(const ptk_factor *factor)
 {
+    if (factor->anchors.buffer)
+        return (ptk_matrix_place){0, (int32_t)factor->channels, false};
     if (is_stacked(factor))
         return (ptk_matrix_place){factor->rows * factor->cols, (int32_t)factor->cols, false};
     return (ptk_matrix_place){factor->column_blocks > 1 ? factor->cols : 0,
                               (int32_t)(factor->column_blocks * factor->cols), true};
 }
 
-/* Staging takes whole chunks of the product's type. Anything else is first copied into that form. */
-static ptk_status make_stageable(ptk_simt *simt, ptk_spans spans, int32_t type, ptk_factor *factor)
+ptk_status ptk_make_stageable(ptk_simt *simt, ptk_spans spans, int32_t type, ptk_factor *factor)
 {
     const int64_t padded_cols = ptk_round_up(factor->cols, (int64_t)(PTK_CHUNK_BYTES / ptk_dtype_size(type)));
     if (factor->type == type && padded_cols == factor->cols && ptk_are_aligned(&factor->values, 1))
@@ -46,8 +47,8 @@ static ptk_status make_ready(ptk_simt *simt, ptk_product p, ptk_destination to, 
 {
     const bool depth_is_ragged = p.right.across && !is_stacked(&p.right);
     const int32_t depth = depth_is_ragged ? PTK_RAGGED : (int32_t)p.left.cols;
-    PTK_TRY(make_stageable(simt, p.spans, p.type, &p.left));
-    PTK_TRY(make_stageable(simt, p.spans, p.type, &p.right));
+    PTK_TRY(ptk_make_stageable(simt, p.spans, p.type, &p.left));
+    PTK_TRY(ptk_make_stageable(simt, p.spans, p.type, &p.right));
     const ptk_product_args args = {
         .rows = p.spans.rows,
         .left = place_of(&p.left),
@@ -64,11 +65,16 @@ static ptk_status make_ready(ptk_simt *simt, ptk_product p, ptk_destination to, 
         .live_blocks = (int32_t)(is_stacked(&p.right) ? p.right.stacked : p.spans.count),
         .activation = p.activation,
         .width = PTK_WIDTH(p.out.cols, p.bias, p.residual, p.out.values, p.slope),
+        .pools = p.pools,
     };
     *out = (ptk_ready_product){
-        args,           {p.spans.offsets, p.left.values, p.right.values, p.bias, p.residual, p.out.values, p.slope},
-        p.type,         p.left.across,
-        p.right.across, p.longest_span ? p.longest_span : p.spans.rows.capacity,
+        args,
+        {p.spans.offsets, p.left.values, p.right.values, p.bias, p.residual, p.out.values, p.slope, p.left.anchors,
+         p.left.reaches},
+        p.type,
+        p.left.across,
+        p.right.across,
+        p.longest_span ? p.longest_span : p.spans.rows.capacity,
     };
     return PTK_OK;
 }
@@ -106,15 +112,22 @@ ptk_status ptk_start_product(ptk_simt *simt, const ptk_ready_product *product)
         {PTK_TILE_KERNEL_product_small_dd, PTK_TILE_KERNEL_product_small_dx, PTK_TILE_KERNEL_product_small_xx},
         {PTK_TILE_KERNEL_product_large_dd, PTK_TILE_KERNEL_product_large_dx, PTK_TILE_KERNEL_product_large_xx},
     };
+    static const int PATCH_KERNELS[2][2] = {
+        {PTK_TILE_KERNEL_patches_small_dd, PTK_TILE_KERNEL_patches_small_xx},
+        {PTK_TILE_KERNEL_patches_large_dd, PTK_TILE_KERNEL_patches_large_xx},
+    };
+    const bool has_patches = product->views[PTK_ANCHORS].buffer;
     const bool is_large = suits_large_blocks(simt->device, product);
     const int block = is_large ? PTK_LARGE_BLOCK : PTK_SMALL_BLOCK;
     const size_t stage_bytes = 2 * (size_t)PTK_PANEL_BYTES(block);
     ptk_product_args a = product->args;
     a.stages = choose_stages(simt->device, stage_bytes);
-    return ptk_start_grid(simt, &(ptk_grid){ptk_tile_image(product->type),
-                                            KERNELS[is_large][product->left_across + product->right_across],
-                                            count_groups(&a, block), (size_t)a.stages * stage_bytes, PTK_PRODUCT_VIEWS,
-                                            product->views, &a, sizeof a, 0, 0});
+    const int kernel = has_patches ? PATCH_KERNELS[is_large][product->left_across]
+                                   : KERNELS[is_large][product->left_across + product->right_across];
+    return ptk_start_grid(simt,
+                          &(ptk_grid){ptk_tile_image(product->type), kernel, count_groups(&a, block),
+                                      (size_t)a.stages * stage_bytes, has_patches ? PTK_PRODUCT_VIEWS : PTK_ANCHORS,
+                                      product->views, &a, sizeof a, 0, 0});
 }
 
 /* A launch's blocks are its segments, so each block of columns takes a launch of its own. */
@@ -144,6 +157,13 @@ ptk_status ptk_multiply_rows(ptk_simt *simt, ptk_product product)
     if (product.spans.by_segment && product.out.column_blocks > 1)
         return start_column_blocks(simt, ready, product.out.column_blocks);
     return simt->library ? ptk_start_fastest_product(simt, &ready) : ptk_start_product(simt, &ready);
+}
+
+int64_t ptk_count_filling_parts(const ptk_simt *simt, ptk_factor out, int64_t most)
+{
+    const int64_t blocks =
+        out.stacked * ptk_ceil_div(out.rows, PTK_LARGE_BLOCK) * ptk_ceil_div(out.cols, PTK_LARGE_BLOCK);
+    return ptk_min(most, 2 * (int64_t)simt->device->multiprocessors / blocks);
 }
 
 ptk_status ptk_multiply_over_rows(ptk_simt *simt, ptk_product product, int64_t most_parts, ptk_sum *sum)

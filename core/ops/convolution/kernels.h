@@ -79,19 +79,30 @@ PTK_KERNEL(convolve, i, PTK_IN(int32_t, offsets), PTK_IN(void, sources), PTK_IN(
                 ptk_convolve_entry(sources, corners, weight, a, own, (int32_t)(i % a.result_channels)), a.add);
 }
 
+/* Counts the results cube by cube, and within each in the pooling's order. */
+PTK_FUNCTION ptk_pixel ptk_locate_corner(ptk_tap_rule rule, ptk_index number)
+{
+    const int32_t corner = (int32_t)(number % PTK_POOL_CORNERS);
+    rule.depth.results /= 2;
+    rule.height.results /= 2;
+    rule.width.results /= 2;
+    const ptk_pixel cube = ptk_locate_result(rule, number / PTK_POOL_CORNERS);
+    const ptk_pixel found = {cube.sample, 2 * cube.depth + corner / 4, 2 * cube.height + corner / 2 % 2,
+                             2 * cube.width + corner % 2};
+    return found;
+}
+
 /* Item i is an entry of y. */
 PTK_KERNEL(convolve_and_pool, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN(float, weight), PTK_OUT(void, y),
            PTK_OUT(void, corners), ptk_convolution_args a)
 {
-    const ptk_max_pool_args cubes = {
-        a.rows, a.rule.depth.results / 2, a.rule.height.results / 2, a.rule.width.results / 2, 1, a.result_type, 0};
-    if (i / a.result_channels >= ptk_count_pooled(offsets, cubes))
+    const ptk_index first = i / a.result_channels * PTK_POOL_CORNERS;
+    if (first >= ptk_live_rows(offsets, a.rows) * ptk_count_results(a.rule))
         return;
     ptk_maximum found = {0.0f, 0};
     for (int corner = 0; corner < PTK_POOL_CORNERS; corner++) {
-        const ptk_index pixel = ptk_find_cube(cubes, i / a.result_channels) + ptk_step_to_corner(cubes, corner);
-        const float sum =
-            ptk_convolve_entry(x, 0, weight, a, ptk_locate_result(a.rule, pixel), (int32_t)(i % a.result_channels));
+        const ptk_pixel own = ptk_locate_corner(a.rule, first + corner);
+        const float sum = ptk_convolve_entry(x, 0, weight, a, own, (int32_t)(i % a.result_channels));
         found = ptk_challenge(found, ptk_round_to(a.result_type, sum), corner);
     }
     ptk_store(y, a.result_type, i, found.top);
@@ -105,25 +116,36 @@ PTK_FUNCTION ptk_span ptk_results_of_part(PTK_IN(int32_t, offsets), ptk_convolut
     return span;
 }
 
+typedef struct ptk_weight_item {
+    ptk_index part, at; /* `at` is its place among all parts */
+    int32_t tap, feeder, channel;
+} ptk_weight_item;
+
+PTK_FUNCTION ptk_weight_item ptk_locate_weight(ptk_convolution_args a, ptk_index item)
+{
+    const int32_t within = (int32_t)(item % ptk_count_weights(a)), line = within / a.result_channels;
+    ptk_weight_item own = {item / ptk_count_weights(a), 0, line / ptk_count_feeders(a), line % ptk_count_feeders(a),
+                           within % a.result_channels};
+    own.at = item - within + ptk_find_weight(a, own.tap, own.feeder, own.channel);
+    return own;
+}
+
 /* For each weight, the sum of its sources times its results. Item i is one weight of one part. The optional corners are
- * those of the results. */
+ * those of the results. Only the sum of the parts counts: a tuned version may share it out otherwise. */
 PTK_KERNEL(correlate, i, PTK_IN(int32_t, offsets), PTK_IN(void, sources), PTK_IN(void, results), PTK_OUT(float, parts),
            PTK_IN(void, corners), ptk_convolution_args a)
 {
     const ptk_image_operand from = {sources, 0, a.source_type, 0, 0, a.source_channels};
     const ptk_image_operand given = {
         results, corners, a.result_type, a.rule.height.results, a.rule.width.results, a.result_channels};
-    const ptk_index part = i / ptk_count_weights(a);
-    const int32_t within = (int32_t)(i % ptk_count_weights(a)), channel = within % a.result_channels;
-    const int32_t feeder = within / a.result_channels % ptk_count_feeders(a);
-    const int32_t tap = within / a.result_channels / ptk_count_feeders(a);
-    const ptk_span span = ptk_results_of_part(offsets, a, part);
+    const ptk_weight_item own = ptk_locate_weight(a, i);
+    const ptk_span span = ptk_results_of_part(offsets, a, own.part);
     float sum = 0.0f;
     for (ptk_index pixel = span.begin; pixel < span.end; pixel++) {
-        const ptk_index source = ptk_find_source(a.rule, ptk_locate_result(a.rule, pixel), tap);
+        const ptk_index source = ptk_find_source(a.rule, ptk_locate_result(a.rule, pixel), own.tap);
         if (source >= 0)
-            sum += ptk_read_operand(from, a.precision, source, a.is_depthwise ? channel : feeder) *
-                   ptk_read_operand(given, a.precision, pixel, channel);
+            sum += ptk_read_operand(from, a.precision, source, a.is_depthwise ? own.channel : own.feeder) *
+                   ptk_read_operand(given, a.precision, pixel, own.channel);
     }
-    ptk_put(parts, PTK_F32, part * ptk_count_weights(a) + ptk_find_weight(a, tap, feeder, channel), sum, a.add);
+    ptk_put(parts, PTK_F32, own.at, sum, a.add);
 }

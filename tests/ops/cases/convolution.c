@@ -1,6 +1,6 @@
 /* The vector kernels take chunks of 288 values of a patch, blocks of 288 pixels by 256 channels, and panels of 16
  * or 64. Depthwise they take groups of 32 or 64 channels, and blocks of 256. A weight's gradient has parts from 512
- * pixels on, and depthwise from 64. */
+ * pixels on, and depthwise from 64. OpenMP on the host takes slabs of 2^20 values of patches. */
 #include "ops/convolution/convolution.h"
 #include "conformance/cases/recipe.h"
 
@@ -33,6 +33,7 @@ static const recipe RECIPES[] = {
     {"pointwise across all blocks", SEGMENTS(1), {1, 3, 7}, {1, 1, 1}, 300, 270},
     {"pieces of a tap in bf16", SEGMENTS(1), {1, 3, 3}, {1, 3, 3}, 291, 66, 1, 1, PTK_BF16, PTK_BF16},
     {"transposed across blocks of pixels", SEGMENTS(2), {1, 12, 13}, {1, 3, 3}, 17, 65, 2, .is_transposed = true},
+    {"across slabs", SEGMENTS(2), {1, 23, 24}, {1, 3, 3}, 112, 2},
 };
 
 static const recipe DEPTHWISE_RECIPES[] = {
@@ -105,6 +106,7 @@ static const recipe POOLED_RECIPES[] = {
     {"across blocks, in parts", SEGMENTS(1), {6, 12, 36}, {3, 3, 3}, 4, 3},
     {"across vectors and groups", SEGMENTS(1), {4, 2, 2}, {3, 3, 3}, 37, 131},
     {"fp16 to fp32", SEGMENTS(1), {2, 4, 2}, {3, 3, 3}, 9, 4, 1, 1, PTK_F16},
+    {"across slabs, in fp16", SEGMENTS(1), {6, 14, 14}, {3, 3, 3}, 38, 1, 1, 1, PTK_F16, PTK_F16},
 };
 
 /* Small whole numbers are exact in every type, so that rounding chooses no maximum. They have ties, though, where

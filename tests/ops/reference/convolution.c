@@ -132,13 +132,21 @@ static void backward_depthwise(const reference_call *call)
 const reference reference_convolution = {forward_dense, backward_dense};
 const reference reference_depthwise = {forward_depthwise, backward_depthwise};
 
+/* stored_as gives the middle of what rounding could give, which differs between equal sums. */
+static real round_and_keep_ties(ptk_dtype type, real x)
+{
+    const real stored = stored_as(type, x);
+    const double nearest = stored_as(type, exact(x.value)).value;
+    return (real){nearest, stored.error + fabs(stored.value - nearest)};
+}
+
 /* The two operators in turn. Cases must leave no maximum to rounding. */
 static void convolve_and_pool(const reference_call *call, bool is_backward)
 {
     const ptk_convolution_attributes *own = call->attributes;
     const tensor *y = call->out;
     const int64_t count = 8 * y->rows * y->cols;
-    const tensor whole = {y->type, y->rows, 8 * y->cols, new_reals(count),
+    const tensor whole = {PTK_F32, y->rows, 8 * y->cols, new_reals(count),
                           .gradient = calloc((size_t)count + 1, sizeof(sum))};
     ptk_pixel_attributes larger = {0};
     for (int axis = 0; axis < PTK_AXES; axis++)
@@ -147,6 +155,8 @@ static void convolve_and_pool(const reference_call *call, bool is_backward)
     first.out[0] = first.dy = second.in[X] = whole;
     second.attributes = &larger;
     forward_dense(&first);
+    for (int64_t i = 0; i < count; i++)
+        whole.values[i] = round_and_keep_ties(y->type, whole.values[i]);
     (is_backward ? find_reference(&ptk_op_max_pool)->backward : find_reference(&ptk_op_max_pool)->forward)(&second);
     for (int64_t i = 0; i < count; i++)
         whole.values[i] = total(whole.gradient[i]);
