@@ -47,7 +47,8 @@ ptk_add_backends(ptk_backends)
 
 # The host's side of the group kernels. A build for the CPU needs it only in tests.
 set(launch_sources
-  attention.c bins.c convolution.c dispatch.c edges.c library.c linear.c product.c rows.c scratch.c segment.c sums.c)
+  attention.c bins.c convolution.c dispatch.c edges.c library.c linear.c product.c rows.c scratch.c segment.c sums.c
+  unpooling.c)
 list(TRANSFORM launch_sources PREPEND simt/launch/)
 add_library(ptk_simt STATIC EXCLUDE_FROM_ALL simt/entries.c ${launch_sources})
 target_link_libraries(ptk_simt PUBLIC ptk_ops ptk_backend_headers)

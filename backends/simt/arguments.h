@@ -59,6 +59,11 @@ typedef struct ptk_move_args {
     int32_t width;
 } ptk_move_args;
 
+typedef struct ptk_take_args {
+    ptk_rows rows;
+    int64_t first, count;
+} ptk_take_args;
+
 /* Each row has `blocks` runs of `cols` values. Their copies are padded with zeros to `padded_cols`. */
 typedef struct ptk_repack_args {
     ptk_rows rows;

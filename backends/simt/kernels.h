@@ -30,6 +30,7 @@
     X(signed_argmax, 4, ptk_hash_args)            \
     X(softmax_backward, 4, ptk_softmax_args)      \
     X(softmax_forward, 3, ptk_softmax_args)       \
+    X(take_rows, 2, ptk_take_args)                \
     X(unpack_filter, 2, ptk_patch_args)
 
 /* A product is named after its block, and after what is contiguous in its left and its right operand: the depth (d), or

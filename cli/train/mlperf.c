@@ -114,7 +114,8 @@ ptk_status train_mlperf(context *c, const train_request *asked, ptk_mlperf_kind 
     ptk_mlperf_training training;
     ptk_status status = ptk_mlperf_training_open(&training, &request, c->device);
     if (status == PTK_ERR_SYSTEM && atomic_load(request.stop)) {
-        tell("%s", ptk_error_message());
+        if (is_first_rank(c))
+            tell("%s", ptk_error_message());
         c->exit_status = EXIT_SIGNAL_BASE + atomic_load(request.stop);
         ptk_mlperf_training_close(&training);
         return PTK_OK;

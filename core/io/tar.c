@@ -188,9 +188,13 @@ static ptk_status step_back_in_xz(const ptk_input *input, uint64_t *end, uint64_
 
 static ptk_status measure_xz(const ptk_input *input, uint64_t *bytes)
 {
+    enum { MOST_STEPS = 1 << 16 }; /* an unfinished download may end in gigabytes of zeros */
     *bytes = 0;
-    for (uint64_t end = input->size; end > 0;)
+    for (uint64_t end = input->size, steps = 0; end > 0; steps++) {
+        if (steps == MOST_STEPS)
+            return ptk_fail_damaged(input->path, "it has far more padding than xz writes, so it may be unfinished");
         PTK_TRY(step_back_in_xz(input, &end, bytes));
+    }
     return PTK_OK;
 }
 

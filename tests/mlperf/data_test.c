@@ -252,6 +252,8 @@ static void all_streams_of_an_xz_file_count(void **state)
                      0);
     assert_ok(ptk_measure_unpacked(path, &bytes));
     assert_int_equal(bytes, 70333);
+    assert_int_equal(truncate(path, 1 << 30), 0);
+    assert_fails(ptk_measure_unpacked(path, &bytes), PTK_ERR_INPUT, "may be unfinished");
 }
 
 static void each_node_takes_its_run_if_it_has_the_room(void **state)

@@ -17,6 +17,9 @@ static const selected_case SELECTION[] = {
     {"linear", "a matrix for each segment", PTK_SMALL_SET},
     {"linear", "bf16 with even depths", PTK_SMALL_SET},
     {"linear", "a matrix for each segment in fp16", PTK_LARGE_SET},
+    {"convolution", "a cube", PTK_SMALL_SET},
+    {"pooled_convolution", "a halo for two taps, in bf16", PTK_LARGE_SET},
+    {"depthwise", "a stride", PTK_GROUP_SET},
     {"bin_adjacency", "just past a wide tile", PTK_GROUP_SET},
     {"bin_attention", "below every tile", PTK_GROUP_SET},
     {"edges", "rows that stand for several", PTK_GROUP_SET},
@@ -33,7 +36,8 @@ static bool had_several_groups[PTK_IMAGE_COUNT][PTK_MAX_IMAGE_KERNELS];
 
 static ptk_status note_and_start(ptk_queue *queue, const ptk_grid *grid)
 {
-    had_several_groups[grid->image][grid->kernel] |= grid->groups > 1;
+    const bool never_has_more = grid->image == PTK_IMAGE_OF_groups && grid->kernel == PTK_GROUP_KERNEL_take_rows;
+    had_several_groups[grid->image][grid->kernel] |= grid->groups > 1 || never_has_more;
     return backend_start(queue, grid);
 }
 

@@ -154,7 +154,8 @@ static ptk_status open_data(const opening *o)
         ptk_log_event(&training->logger, "staging_stop", NULL, NULL);
         training->staging_seconds = ptk_seconds() - training->started;
     }
-    if (method->division == PTK_CLOSED_DIVISION && training->data.repeats > PTK_TOLERABLE_REPEATS)
+    const double last_batch = (double)training->setup.recipe.batch_size / (double)training->data.totals[0];
+    if (method->division == PTK_CLOSED_DIVISION && training->data.repeats - last_batch > PTK_TOLERABLE_REPEATS)
         return ptk_crew_agree(o->request->crew,
                               ptk_fail(PTK_ERR_ARGUMENT,
                                        "an epoch would draw %.0f%% more samples than there are, which the closed "

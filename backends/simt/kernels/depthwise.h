@@ -42,7 +42,7 @@ PTK_GROUP_KERNEL(depthwise_convolve, PTK_IN(int32_t, live), PTK_IN(ptk_anchor, a
     ptk_put_quad(results, a.result_type, (targets ? targets[row] : row) * a.channels + channel, a.width, sum, a.add);
 }
 
-/* A thread takes some channels of one tap, in one of correlate's parts. */
+/* A thread takes some channels of one tap, in one part of the pixels. */
 PTK_GROUP_KERNEL(depthwise_correlate, PTK_IN(int32_t, live), PTK_IN(ptk_anchor, anchors), PTK_IN(ptk_reach, reaches),
                  PTK_IN(void, sources), PTK_IN(void, results), PTK_OUT(float, parts), ptk_depthwise_args a)
 {
@@ -62,5 +62,5 @@ PTK_GROUP_KERNEL(depthwise_correlate, PTK_IN(int32_t, live), PTK_IN(ptk_anchor, 
     const ptk_index first = part * a.taps * a.channels + (ptk_index)tap * a.tap_step;
     PTK_FOR (k, PTK_QUAD)
         if (k < a.width)
-            ptk_put(parts, PTK_F32, first + (ptk_index)(channel + k) * a.channel_step, sum.at[k], a.add);
+            parts[first + (ptk_index)(channel + k) * a.channel_step] = sum.at[k];
 }

@@ -49,3 +49,12 @@ PTK_GROUP_KERNEL(repack, PTK_IN(int32_t, offsets), PTK_IN(void, from), PTK_OUT(v
         values.at[k] = col + k < a.cols ? ptk_load(from, a.from_type, run * a.cols + col + k) : 0.0f;
     ptk_put_quad(to, a.to_type, at, PTK_QUAD, values, 0);
 }
+
+/* The offsets of some of the rows, as one segment. */
+PTK_GROUP_KERNEL(take_rows, PTK_IN(int32_t, offsets), PTK_OUT(int32_t, taken), ptk_take_args a)
+{
+    (void)shared;
+    const ptk_index own = ptk_global_thread(), rest = ptk_live_rows(offsets, a.rows) - a.first;
+    if (own < 2)
+        taken[own] = own == 0 || rest < 0 ? 0 : ptk_least((int)rest, (int)a.count);
+}

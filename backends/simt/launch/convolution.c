@@ -1,14 +1,18 @@
 /* Convolutions as products of patches. See backends/simt/patches.h. */
 #include "backends/simt/launch/product.h"
+#include "backends/simt/launch/unpooling.h"
+
+_Static_assert(3 * PTK_MAX_TAPS <= 32, "an anchor has a bit for each tap along each axis");
 
 enum { OFFSETS, SOURCES, WEIGHT, RESULTS, CORNERS };
-enum { MOST_FILTER_PARTS = 256 };
+enum { MOST_FILTER_PARTS = 256, MOST_CUTS = 16, LEAST_CUT_PIXELS = 16 };
 
 /* One phase of a convolution, and its tables. Later phases are no larger than these have room for. */
 typedef struct patches {
     ptk_patch_args args;
     ptk_view offsets, sources;
-    ptk_view live, anchors, reaches, targets;
+    ptk_view live; /* the offsets of its rows */
+    ptk_view anchors, reaches, targets;
 } patches;
 
 /* The tables and the products count rows and columns in 32 bits. */
@@ -71,7 +75,7 @@ static bool is_pointwise(const ptk_convolution_args *a)
            count_phases(ptk_reverse_rule(a->rule)) == 1;
 }
 
-static ptk_status take_words(ptk_simt *simt, int64_t count, size_t size, ptk_view *out)
+static ptk_status take_table(ptk_simt *simt, int64_t count, size_t size, ptk_view *out)
 {
     return ptk_take_scratch(simt, count * (int64_t)(size / sizeof(int32_t)), PTK_I32, out);
 }
@@ -94,8 +98,8 @@ static ptk_status open_patches(ptk_simt *simt, ptk_view offsets, ptk_view source
         return PTK_OK;
     if (count_phases(a->rule) > 1)
         PTK_TRY(ptk_take_scratch(simt, count_rows(p), PTK_I32, &p->targets));
-    PTK_TRY(take_words(simt, count_rows(p), sizeof(ptk_anchor), &p->anchors));
-    return take_words(simt, count_widest_cols(p) / run, sizeof(ptk_reach), &p->reaches);
+    PTK_TRY(take_table(simt, count_rows(p), sizeof(ptk_anchor), &p->anchors));
+    return take_table(simt, count_widest_cols(p) / run, sizeof(ptk_reach), &p->reaches);
 }
 
 static ptk_status list_patches(ptk_simt *simt, const patches *p)
@@ -116,23 +120,6 @@ static ptk_product start_with(const patches *p)
     };
 }
 
-/* The gradient of a pooled convolution's result becomes a whole image, of `rule`'s results. The matrix units are faster
- * with its zeros than any other way is without. */
-static ptk_status unpool(ptk_simt *simt, const ptk_view *views, ptk_tap_rule rule, ptk_max_pool_args a, ptk_view *dy)
-{
-    if (!views[CORNERS].buffer)
-        return PTK_OK;
-    const int64_t count = a.rows.capacity * ptk_count_results(rule) * a.channels;
-    ptk_view buffers[] = {views[OFFSETS], views[CORNERS], *dy, PTK_NO_VIEW};
-    PTK_TRY(ptk_take_scratch(simt, count, a.type, dy));
-    buffers[3] = *dy;
-    a.depth = rule.depth.results / 2;
-    a.height = rule.height.results / 2;
-    a.width = rule.width.results / 2;
-    return ptk_start_items(simt, &(ptk_kernel_launch){PTK_KERNEL_max_pool_backward, count / PTK_POOL_CORNERS,
-                                                      PTK_COUNT(buffers), buffers, &a, sizeof a});
-}
-
 static ptk_depthwise_args describe_depthwise(const patches *p, ptk_view results)
 {
     const ptk_convolution_args *a = &p->args.whole;
@@ -143,7 +130,6 @@ static ptk_depthwise_args describe_depthwise(const patches *p, ptk_view results)
         .source_type = a->source_type,
         .result_type = a->result_type,
         .precision = a->precision,
-        .parts = a->parts,
         .tap_step = a->tap_step,
         .channel_step = a->result_step,
         .add = a->add,
@@ -157,22 +143,22 @@ static ptk_status convolve_depthwise(ptk_simt *simt, const patches *p, ptk_view 
                                         p->live, p->anchors, p->reaches, p->targets, p->sources, filter, results, a);
 }
 
-/* With `apart`, the rows go there in float32, and then to their targets. */
-static ptk_status multiply_patches(ptk_simt *simt, const patches *p, ptk_view filter, ptk_view apart,
+/* With `unplaced`, the rows go there in float32, and then to their targets. */
+static ptk_status multiply_patches(ptk_simt *simt, const patches *p, ptk_view filter, ptk_view unplaced,
                                    const ptk_view *views)
 {
     const ptk_convolution_args *a = &p->args.whole;
     ptk_product product = start_with(p);
     product.right = ptk_stacked_factor(filter, a->precision, 1, a->result_channels, product.left.cols);
-    product.out = apart.buffer ? ptk_rows_factor(apart, PTK_F32, 1, a->result_channels)
-                               : ptk_rows_factor(views[RESULTS], a->result_type, 1, a->result_channels);
-    product.accumulate = a->add && !apart.buffer;
+    product.out = unplaced.buffer ? ptk_rows_factor(unplaced, PTK_F32, 1, a->result_channels)
+                                  : ptk_rows_factor(views[RESULTS], a->result_type, 1, a->result_channels);
+    product.accumulate = a->add && !unplaced.buffer;
     product.pools = p->args.by_cubes;
     product.slope = product.pools ? views[CORNERS] : PTK_NO_VIEW;
     PTK_TRY(ptk_multiply_rows(simt, product));
-    if (!apart.buffer)
+    if (!unplaced.buffer)
         return PTK_OK;
-    const ptk_view buffers[] = {p->live, p->targets, apart, views[RESULTS]};
+    const ptk_view buffers[] = {p->live, p->targets, unplaced, views[RESULTS]};
     const ptk_copy_args copy = {product.spans.rows, a->result_channels, PTK_F32, a->result_type, true, a->add};
     return ptk_simt_copy_rows(simt, &(ptk_kernel_launch){PTK_KERNEL_copy_rows, copy.rows.capacity * copy.cols,
                                                          PTK_COUNT(buffers), buffers, &copy, sizeof copy});
@@ -181,10 +167,10 @@ static ptk_status multiply_patches(ptk_simt *simt, const patches *p, ptk_view fi
 static ptk_status convolve_phases(ptk_simt *simt, patches *p, const ptk_view *views)
 {
     const ptk_convolution_args *a = &p->args.whole;
-    ptk_view filter, apart = PTK_NO_VIEW;
+    ptk_view filter, unplaced = PTK_NO_VIEW;
     PTK_TRY(ptk_take_scratch(simt, ptk_count_filter_rows(*a) * count_widest_cols(p), a->precision, &filter));
     if (p->targets.buffer && !a->is_depthwise)
-        PTK_TRY(ptk_take_scratch(simt, count_rows(p) * a->result_channels, PTK_F32, &apart));
+        PTK_TRY(ptk_take_scratch(simt, count_rows(p) * a->result_channels, PTK_F32, &unplaced));
     for (int phase = 0; phase < count_phases(a->rule); phase++) {
         choose_phase(&p->args, phase);
         const int64_t entries = (int64_t)ptk_count_filter_rows(*a) * ptk_count_patch_cols(p->args);
@@ -195,23 +181,24 @@ static ptk_status convolve_phases(ptk_simt *simt, patches *p, const ptk_view *vi
             PTK_TRY(
                 ptk_start_pack_filter(simt, ptk_groups_for_threads(simt, entries), 0, views[WEIGHT], filter, p->args));
         PTK_TRY(a->is_depthwise ? convolve_depthwise(simt, p, filter, views[RESULTS])
-                                : multiply_patches(simt, p, filter, apart, views));
+                                : multiply_patches(simt, p, filter, unplaced, views));
     }
     return PTK_OK;
+}
+
+static ptk_status convolve(ptk_simt *simt, const ptk_view *views, const ptk_convolution_args *a)
+{
+    patches p;
+    PTK_TRY(open_patches(simt, views[OFFSETS], views[SOURCES], a, &p));
+    return convolve_phases(simt, &p, views);
 }
 
 PTK_PLAN(convolve)
 {
     const ptk_view *views = launch->buffers;
-    const ptk_convolution_args *a = launch->args;
-    if (!suits_tables(simt, a))
+    if (!suits_tables(simt, launch->args))
         return ptk_start_items(simt, launch);
-    patches p;
-    ptk_view sources = views[SOURCES];
-    PTK_TRY(unpool(simt, views, ptk_reverse_rule(a->rule),
-                   (ptk_max_pool_args){a->rows, .channels = a->source_channels, .type = a->source_type}, &sources));
-    PTK_TRY(open_patches(simt, views[OFFSETS], sources, a, &p));
-    return convolve_phases(simt, &p, views);
+    return views[CORNERS].buffer ? ptk_run_unpooled(simt, launch, convolve) : convolve(simt, views, launch->args);
 }
 
 PTK_PLAN(convolve_and_pool)
@@ -240,23 +227,38 @@ static ptk_status correlate_densely(ptk_simt *simt, const patches *p, ptk_view r
                                    p->args);
 }
 
+/* The operator's parts are too few to fill a GPU, so each is cut again, by the size of one sample alone. */
+static ptk_status correlate_depthwise(ptk_simt *simt, const patches *p, ptk_view results, ptk_view parts)
+{
+    const ptk_convolution_args *a = &p->args.whole;
+    const int64_t values = a->parts * ptk_count_weights(*a);
+    const int64_t cuts = ptk_max(1, ptk_min(MOST_CUTS, ptk_count_results(a->rule) / a->parts / LEAST_CUT_PIXELS));
+    const ptk_spans spans = {.rows = {cuts, 1}, .count = 1};
+    ptk_depthwise_args own = describe_depthwise(p, results);
+    ptk_sum sum = {.result = parts, .accumulate = a->add};
+    ptk_view sums;
+    PTK_TRY(ptk_take_scratch(simt, cuts * values, PTK_F32, &sums));
+    own.parts = (int32_t)cuts * a->parts;
+    PTK_TRY(ptk_start_depthwise_correlate(simt, ptk_groups_for_threads(simt, cuts * values / own.width), 0, p->live,
+                                          p->anchors, p->reaches, p->sources, results, sums, own));
+    PTK_TRY(ptk_sum_columns(simt, spans, (ptk_columns){.terms = sums, .type = PTK_F32, .cols = values}, &sum, NULL));
+    return ptk_finish_sums(simt, spans, &sum, NULL);
+}
+
 /* Its rule has no divisors. */
-PTK_PLAN(correlate)
+static ptk_status correlate(ptk_simt *simt, const ptk_view *views, const ptk_convolution_args *a)
 {
     enum { GIVEN = 2, PARTS };
-    const ptk_view *views = launch->buffers;
-    const ptk_convolution_args *a = launch->args;
-    if (!suits_tables(simt, a))
-        return ptk_start_items(simt, launch);
     patches p;
-    ptk_view results = views[GIVEN];
-    PTK_TRY(unpool(simt, views, a->rule,
-                   (ptk_max_pool_args){a->rows, .channels = a->result_channels, .type = a->result_type}, &results));
     PTK_TRY(open_patches(simt, views[OFFSETS], views[SOURCES], a, &p));
     PTK_TRY(list_patches(simt, &p));
-    if (!a->is_depthwise)
-        return correlate_densely(simt, &p, results, views[PARTS]);
-    const ptk_depthwise_args own = describe_depthwise(&p, results);
-    return ptk_start_depthwise_correlate(simt, ptk_groups_for_threads(simt, launch->items / own.width), 0, p.live,
-                                         p.anchors, p.reaches, p.sources, results, views[PARTS], own);
+    return (a->is_depthwise ? correlate_depthwise : correlate_densely)(simt, &p, views[GIVEN], views[PARTS]);
+}
+
+PTK_PLAN(correlate)
+{
+    const ptk_view *views = launch->buffers;
+    if (!suits_tables(simt, launch->args))
+        return ptk_start_items(simt, launch);
+    return views[CORNERS].buffer ? ptk_run_unpooled(simt, launch, correlate) : correlate(simt, views, launch->args);
 }

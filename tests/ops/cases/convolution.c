@@ -93,7 +93,7 @@ static const recipe POOLED_RECIPES[] = {
     {"two taps", NO_OFFSETS(1), {6, 2, 4}, {2, 2, 2}, 2, 3},
     {"a halo on two axes", SEGMENTS(2), {4, 6, 4}, {3, 3, 3}, 5, 3, .has_halo = {true, true}},
     {"a halo for two taps, in bf16",
-     SEGMENTS(1),
+     SEGMENTS(2),
      {5, 2, 4},
      {2, 2, 2},
      20,

@@ -33,7 +33,7 @@ typedef struct ptk_image_data {
     int64_t validated_here;
 } ptk_image_data;
 
-/* Up to so many repeats come from rounding an epoch up to whole batches. */
+/* Nodes seldom have quite equal shares. */
 #define PTK_TOLERABLE_REPEATS 0.05
 
 /* A collective. What the request points to must outlive the data. Close it also if this fails. */
