@@ -106,7 +106,8 @@ static ze_result_t create_kernel(ze_module_handle_t module, const ze_kernel_desc
     kernel->code = compiled;
     /* PoCL 7.1 has two ways to turn a group into loops, and each gets some kernels wrong: "loops" a branch after the
      * last barrier, and "cbs" these. */
-    const bool multiplies_on_model = the.is_ponte_vecchio && strstr(wanted->pKernelName, "16_product");
+    const bool multiplies_on_model = the.is_ponte_vecchio && (strstr(wanted->pKernelName, "16_product") ||
+                                                              strstr(wanted->pKernelName, "16_patches"));
     kernel->method = multiplies_on_model || strstr(wanted->pKernelName, "attention_keys") ? "loops" : "cbs";
     check_opencl(clGetKernelInfo(compiled, CL_KERNEL_NUM_ARGS, sizeof(cl_uint), &kernel->argument_count, NULL),
                  "count arguments");

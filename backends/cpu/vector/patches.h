@@ -43,9 +43,9 @@ static inline int64_t depth_of(chunk own)
 /* Then the sources are the operand, as they lie. */
 static inline bool is_pointwise(const phase *p)
 {
-    bool is = p->tap_count == 1 && p->taps->distance == 0;
+    bool is = p->tap_count == 1;
     for (const phase_axis *axis = p->axes; axis < p->axes + AXES; axis++)
-        is &= axis->scale == 1 && axis->count == axis->sources;
+        is &= axis->scale == 1 && axis->count == axis->sources && axis->least_shift == 0;
     return is;
 }
 

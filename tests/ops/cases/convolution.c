@@ -24,6 +24,7 @@ static const recipe RECIPES[] = {
     {"a halo on two axes", SEGMENTS(1), {4, 5, 4}, {3, 3, 3}, 2, 3, .has_taps_first = true, .has_halo = {true, true}},
     {"a stride over odd extents", SEGMENTS(2), {1, 7, 5}, {1, 3, 3}, 3, 4, 2},
     {"a stride that passes pixels over", SEGMENTS(2), {1, 4, 6}, {1, 1, 1}, 5, 3, 2},
+    {"a phase whose shifts cancel in memory", SEGMENTS(2), {1, 4, 2}, {1, 2, 2}, 3, 2, 2, 3},
     {"transposed", SEGMENTS(2), {1, 3, 4}, {1, 3, 3}, 5, 3, 2, .is_transposed = true},
     {"bf16", SEGMENTS(2), {1, 4, 5}, {1, 3, 3}, 5, 7, 1, 1, PTK_BF16, PTK_BF16},
     {"transposed from fp16 to fp32", SEGMENTS(1), {1, 3, 4}, {1, 3, 3}, 8, 3, 2, 1, PTK_F16, .is_transposed = true},
