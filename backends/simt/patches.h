@@ -13,6 +13,7 @@ typedef struct __attribute__((aligned(8))) ptk_anchor {
 typedef struct __attribute__((aligned(16))) ptk_reach {
     uint32_t shift, taps;
     int32_t channel;
+    int32_t unused; /* or Oclgrind would report the padding as unwritten */
 } ptk_reach;
 
 PTK_FUNCTION int ptk_lands(ptk_anchor anchor, ptk_reach reach)

@@ -74,12 +74,15 @@ static void every_kernel_has_run_on_several_groups(void **state)
     assert_covered(PTK_IMAGE_OF_fp32, PTK_IMAGE_OF_fp16);
 }
 
-int main(void)
+/* usage: test_opencl_selection [PATTERN] */
+int main(int argc, char **argv)
 {
     struct CMUnitTest tests[PTK_COUNT(SELECTION) + 1];
     for (int c = 0; c < PTK_COUNT(SELECTION); c++)
         tests[c] =
             oclgrind_test(test_text("%s: %s", SELECTION[c].op, SELECTION[c].purpose), case_is_clean, &SELECTION[c]);
     tests[PTK_COUNT(SELECTION)] = (struct CMUnitTest)cmocka_unit_test(every_kernel_has_run_on_several_groups);
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, open_and_watch, close_oclgrind);
 }

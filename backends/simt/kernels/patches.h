@@ -50,7 +50,7 @@ PTK_FUNCTION ptk_reach make_reach(ptk_patch_args a, int32_t col)
     const ptk_pixel tap = locate_tap(rule, col / a.channels);
     const ptk_reach reach = {
         number_source(rule, 0, tap.depth * rule.depth.step, tap.height * rule.height.step, tap.width * rule.width.step),
-        tap_bit(0, tap.depth) | tap_bit(1, tap.height) | tap_bit(2, tap.width), col % a.channels};
+        tap_bit(0, tap.depth) | tap_bit(1, tap.height) | tap_bit(2, tap.width), col % a.channels, 0};
     return reach;
 }
 
