@@ -1,6 +1,7 @@
 #include "mlperf/data/copier.h"
 
 #include "base/arithmetic.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "io/input.h"
@@ -9,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -28,32 +30,45 @@ ptk_status ptk_measure_order(ptk_copy_order order, double *bytes)
     return PTK_OK;
 }
 
+/* One split's. */
 typedef struct copying {
+    ptk_copier *copier;
     ptk_copy_order order;
-    const char *folder;
+    ptk_path folder;
     int origins;
     atomic_llong next;
-    atomic_int status; /* of the first failure, whose thread leaves its message */
-    char message[PTK_MESSAGE_SIZE];
 } copying;
+
+struct ptk_copier {
+    copying splits[PTK_SPLITS];
+    pthread_t threads[MOST_THREADS];
+    int started;
+    atomic_bool has_advanced, is_abandoned;
+    pthread_mutex_t lock; /* for all below */
+    pthread_cond_t has_ended;
+    int ended;
+    ptk_status status; /* of the first failure */
+    char message[PTK_MESSAGE_SIZE];
+};
 
 /* Either gives the bytes. */
 typedef struct source {
     const char *path;
     const ptk_input *file;
     ptk_tar *archive;
-    const atomic_int *stop;
+    ptk_copier *copier;
 } source;
 
 static ptk_status write_pieces(source from, uint64_t bytes, FILE *to, const char *path, char *piece)
 {
     for (uint64_t done = 0; done < bytes; done += PIECE_BYTES) {
-        if (from.stop && atomic_load(from.stop))
-            return ptk_fail(PTK_ERR_SYSTEM, "stopped while staging, before any step");
+        if (atomic_load(&from.copier->is_abandoned))
+            return ptk_fail(PTK_ERR_SYSTEM, "the copy of %s was abandoned", from.path);
         const size_t size = (size_t)ptk_min(PIECE_BYTES, (int64_t)(bytes - done));
         PTK_TRY(from.file ? ptk_input_read(from.file, done, piece, size) : ptk_tar_read(from.archive, piece, size));
         if (fwrite(piece, 1, size, to) != size)
             return ptk_fail_errno(PTK_ERR_SYSTEM, "write", path);
+        atomic_store(&from.copier->has_advanced, true);
     }
     return PTK_OK;
 }
@@ -61,7 +76,7 @@ static ptk_status write_pieces(source from, uint64_t bytes, FILE *to, const char
 /* A staged copy need not survive a power cut, so it is not synced. */
 static ptk_status place_sample(const copying *c, source from, const char *name, uint64_t bytes, char *piece)
 {
-    const ptk_path path = ptk_run_path(c->folder, name);
+    const ptk_path path = ptk_run_path(c->folder.text, name);
     FILE *to = fopen(path.text, "wxe");
     if (!to && errno == EEXIST)
         return ptk_fail(PTK_ERR_INPUT, "%s brings a second sample called %s. Give each a name of its own", from.path,
@@ -70,7 +85,7 @@ static ptk_status place_sample(const copying *c, source from, const char *name, 
         return ptk_fail_errno(PTK_ERR_SYSTEM, "create", path.text);
     const struct iovec origin[] = {{(char *)name, strlen(name) + 1}, {(char *)from.path, strlen(from.path) + 1}};
     const ptk_status status = writev(c->origins, origin, PTK_COUNT(origin)) < 0
-                                  ? ptk_fail_errno(PTK_ERR_SYSTEM, "write to", c->folder)
+                                  ? ptk_fail_errno(PTK_ERR_SYSTEM, "write to", c->folder.text)
                                   : write_pieces(from, bytes, to, path.text, piece);
     return fclose(to) != 0 && status == PTK_OK ? ptk_fail_errno(PTK_ERR_SYSTEM, "write", path.text) : status;
 }
@@ -102,7 +117,7 @@ static ptk_status unpack_members(const copying *c, ptk_tar *tar, char *piece)
                 tar->path, name);
         if (lies_in(member.name, name, ptk_split_names[!c->order.is_validation]))
             return ptk_fail(PTK_ERR_INPUT, "%s also holds %s. Pack each split apart", tar->path, member.name);
-        PTK_TRY(place_sample(c, (source){tar->path, NULL, tar, c->order.stop}, name, member.bytes, piece));
+        PTK_TRY(place_sample(c, (source){tar->path, NULL, tar, c->copier}, name, member.bytes, piece));
         samples++;
     }
 }
@@ -120,47 +135,95 @@ static ptk_status copy_entry(const copying *c, int64_t index, char *piece)
     } else {
         ptk_input file;
         if ((status = ptk_input_open(path.text, &file)) == PTK_OK)
-            status = place_sample(c, (source){path.text, &file, NULL, c->order.stop}, name, file.size, piece);
+            status = place_sample(c, (source){path.text, &file, NULL, c->copier}, name, file.size, piece);
         ptk_input_close(&file);
     }
     return status;
 }
 
-static void *copy_entries(void *context)
+static ptk_status copy_entries(copying *c, char *piece)
 {
-    copying *c = context;
+    for (;;) {
+        const int64_t index = atomic_fetch_add(&c->next, c->order.step);
+        if (index >= c->order.end || atomic_load(&c->copier->is_abandoned))
+            return PTK_OK;
+        PTK_TRY(copy_entry(c, index, piece));
+    }
+}
+
+static void *copy_splits(void *context)
+{
+    ptk_copier *copier = context;
     char *piece;
     ptk_status status = PTK_ALLOCATE(piece, PIECE_BYTES);
-    while (status == PTK_OK && atomic_load(&c->status) == PTK_OK) {
-        const int64_t index = atomic_fetch_add(&c->next, c->order.step);
-        if (index >= c->order.end)
-            break;
-        status = copy_entry(c, index, piece);
-    }
+    for (int split = 0; split < PTK_SPLITS && status == PTK_OK; split++)
+        status = copy_entries(&copier->splits[split], piece);
     free(piece);
-    if (status != PTK_OK && atomic_compare_exchange_strong(&c->status, &(int){PTK_OK}, (int)status))
-        snprintf(c->message, sizeof c->message, "%s", ptk_error_message());
+    pthread_mutex_lock(&copier->lock);
+    copier->ended++;
+    if (status != PTK_OK && copier->status == PTK_OK) {
+        copier->status = status;
+        snprintf(copier->message, sizeof copier->message, "%s", ptk_error_message());
+    }
+    pthread_cond_signal(&copier->has_ended);
+    pthread_mutex_unlock(&copier->lock);
     return NULL;
 }
 
-ptk_status ptk_fulfil_order(ptk_copy_order order, const char *folder, int threads)
+ptk_status ptk_copier_start(const ptk_copy_order *orders, const char *area, int threads, ptk_copier **out)
 {
-    const ptk_path origins = ptk_run_path(folder, ORIGINS);
-    copying c = {order, folder, open(origins.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600),
-                 .next = order.begin};
-    if (c.origins < 0)
-        return ptk_fail_errno(PTK_ERR_SYSTEM, "create", origins.text);
-    pthread_t helpers[MOST_THREADS];
-    int started = 0;
-    while (started + 1 < ptk_min(threads, MOST_THREADS) &&
-           ptk_start_quiet_thread(&helpers[started], "ptk-staging", copy_entries, &c) == PTK_OK)
-        started++;
-    copy_entries(&c);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
-    close(c.origins);
-    const ptk_status status = (ptk_status)atomic_load(&c.status);
-    return status == PTK_OK ? PTK_OK : ptk_fail(status, "%s", c.message);
+    PTK_TRY(PTK_ALLOCATE(*out, 1));
+    ptk_copier *copier = *out;
+    pthread_mutex_init(&copier->lock, NULL);
+    ptk_condition_init(&copier->has_ended);
+    for (int split = 0; split < PTK_SPLITS; split++)
+        copier->splits[split] = (copying){copier, orders[split], ptk_run_path(area, ptk_split_names[split]),
+                                          .origins = -1, .next = orders[split].begin};
+    for (copying *c = copier->splits; c < copier->splits + PTK_SPLITS; c++) {
+        const ptk_path origins = ptk_run_path(c->folder.text, ORIGINS);
+        if ((c->origins = open(origins.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600)) < 0)
+            return ptk_fail_errno(PTK_ERR_SYSTEM, "create", origins.text);
+    }
+    for (; copier->started < ptk_min(threads, MOST_THREADS); copier->started++) {
+        const ptk_status status =
+            ptk_start_quiet_thread(&copier->threads[copier->started], "ptk-staging", copy_splits, copier);
+        if (status != PTK_OK)
+            return copier->started > 0 ? PTK_OK : status; /* fewer will do */
+    }
+    return PTK_OK;
+}
+
+ptk_status ptk_copier_await(ptk_copier *copier, double seconds, bool *is_done)
+{
+    double until = ptk_seconds() + seconds;
+    pthread_mutex_lock(&copier->lock);
+    while (copier->status == PTK_OK && copier->ended < copier->started) {
+        if (ptk_seconds() >= until) {
+            if (atomic_exchange(&copier->has_advanced, false))
+                break;
+            until = ptk_seconds() + seconds;
+        }
+        ptk_condition_wait_until(&copier->has_ended, &copier->lock, until);
+    }
+    *is_done = copier->ended == copier->started;
+    const ptk_status status = copier->status == PTK_OK ? PTK_OK : ptk_fail(copier->status, "%s", copier->message);
+    pthread_mutex_unlock(&copier->lock);
+    return status;
+}
+
+void ptk_copier_destroy(ptk_copier *copier)
+{
+    if (!copier)
+        return;
+    atomic_store(&copier->is_abandoned, true);
+    for (int i = 0; i < copier->started; i++)
+        pthread_join(copier->threads[i], NULL);
+    for (int split = 0; split < PTK_SPLITS; split++)
+        if (copier->splits[split].origins >= 0)
+            close(copier->splits[split].origins);
+    pthread_cond_destroy(&copier->has_ended);
+    pthread_mutex_destroy(&copier->lock);
+    free(copier);
 }
 
 void ptk_name_origin(const char *folder, const char *sample)

@@ -3,7 +3,7 @@
 
 #include "mlperf/data/listing.h"
 
-#include <stdatomic.h>
+typedef struct ptk_copier ptk_copier;
 
 /* The entries begin, begin + step, ... of a listing, short of `end`. */
 typedef struct ptk_copy_order {
@@ -11,12 +11,17 @@ typedef struct ptk_copy_order {
     int64_t begin, end, step;
     ptk_mlperf_kind kind;
     bool is_validation;
-    const atomic_int *stop; /* optional */
 } ptk_copy_order;
 
 /* What they will take. */
 ptk_status ptk_measure_order(ptk_copy_order order, double *bytes);
-/* Samples keep only the last part of their name, so none can land elsewhere. Two of one name are refused. */
-ptk_status ptk_fulfil_order(ptk_copy_order order, const char *folder, int threads);
+/* Fills the splits' folders within `area` in the background, by one order for each split. Samples keep only the last
+ * part of their name, so none can land elsewhere. Two of one name are refused. Destroy it also if this fails. */
+ptk_status ptk_copier_start(const ptk_copy_order *orders, const char *area, int threads, ptk_copier **out);
+/* Returns once all is done or a copy has failed, or else after a span of `seconds` in which it got further. */
+ptk_status ptk_copier_await(ptk_copier *copier, double seconds, bool *is_done);
+/* Abandons what is left to do. Accepts NULL. */
+void ptk_copier_destroy(ptk_copier *copier);
+
 /* If the folder was filled by an order, adds to the current message where its sample came from. */
 void ptk_name_origin(const char *folder, const char *sample);

@@ -11,9 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TRAINING, VALIDATION, SPLITS };
+enum { TRAINING, VALIDATION };
 
-static ptk_status check_source(const ptk_image_data_request *request, const ptk_listing splits[SPLITS])
+static ptk_status check_source(const ptk_image_data_request *request, const ptk_listing splits[PTK_SPLITS])
 {
     const char *title = ptk_mlperf_titles[request->config->kind];
     if (splits[TRAINING].count == 0)
@@ -24,7 +24,7 @@ static ptk_status check_source(const ptk_image_data_request *request, const ptk_
         return ptk_fail(PTK_ERR_INPUT,
                         "%s has no samples of %s, so the target could never be met. Add them, or give --target 0",
                         splits[VALIDATION].folder.text, title);
-    for (int split = 0; split < SPLITS && !request->stage; split++)
+    for (int split = 0; split < PTK_SPLITS && !request->stage; split++)
         for (int64_t i = 0; i < splits[split].count; i++)
             if (ptk_is_archive_name(splits[split].names[i]))
                 return ptk_fail(PTK_ERR_ARGUMENT, "%s is an archive. Give --stage a folder to unpack it in",
@@ -32,11 +32,11 @@ static ptk_status check_source(const ptk_image_data_request *request, const ptk_
     return PTK_OK;
 }
 
-static ptk_status find_files(ptk_image_data *data, const ptk_image_data_request *request, ptk_listing source[SPLITS],
-                             ptk_crew *job, const ptk_node_crew *node)
+static ptk_status find_files(ptk_image_data *data, const ptk_image_data_request *request,
+                             ptk_listing source[PTK_SPLITS], ptk_crew *job, const ptk_node_crew *node)
 {
     const ptk_mlperf_config *config = request->config;
-    for (int split = 0; split < SPLITS; split++) {
+    for (int split = 0; split < PTK_SPLITS; split++) {
         PTK_TRY(ptk_list_split(&source[split], request->location, split, config->kind, job));
         data->fingerprint = ptk_mix(data->fingerprint, source[split].fingerprint);
         data->left_out[split] = source[split].left_out;
@@ -49,7 +49,7 @@ static ptk_status find_files(ptk_image_data *data, const ptk_image_data_request 
     if (request->stage)
         PTK_TRY(ptk_stage(&data->area, (ptk_staging_request){request->stage, source, config->kind, request->stop}, job,
                           node));
-    for (int split = 0; split < SPLITS && status == PTK_OK; split++) {
+    for (int split = 0; split < PTK_SPLITS && status == PTK_OK; split++) {
         ptk_image_set *set = &data->splits[split];
         ptk_crew neighbours = node->crew;
         if (request->stage) {
@@ -72,9 +72,9 @@ static ptk_status count_samples(ptk_image_data *data, const ptk_recipe *recipe, 
     const bool counts = data->is_staged ? node->crew.rank == 0 : job->rank == 0;
     double totals[] = {counts ? (double)here : 0, counts ? (double)data->validated_here : 0};
     double most = (double)ptk_ceil_div(here, data->node_readers);
-    PTK_TRY(ptk_crew_reduce(job, totals, SPLITS, PTK_SUM));
+    PTK_TRY(ptk_crew_reduce(job, totals, PTK_SPLITS, PTK_SUM));
     PTK_TRY(ptk_crew_reduce(job, &most, 1, PTK_MAXIMUM));
-    for (int split = 0; split < SPLITS; split++)
+    for (int split = 0; split < PTK_SPLITS; split++)
         data->totals[split] = (int64_t)totals[split];
     data->steps_per_epoch = data->is_staged
                                 ? ptk_ceil_div((int64_t)most, recipe->batch_size * data->ranks_per_reader / job->size)
@@ -95,7 +95,7 @@ static ptk_status start_caches(ptk_image_data *data, int64_t cache_mb, const ptk
     const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     const double bytes = cache_mb < 0 ? memory / 2 / node->crew.size : 1e6 * (double)cache_mb;
     const double samples = (double)(data->splits[TRAINING].count + data->splits[VALIDATION].count);
-    for (ptk_image_set *set = data->splits; set < data->splits + SPLITS; set++) {
+    for (ptk_image_set *set = data->splits; set < data->splits + PTK_SPLITS; set++) {
         set->cache_bytes = (size_t)(bytes * (double)set->count / samples);
         PTK_TRY(ptk_image_set_start(set));
     }
@@ -111,7 +111,7 @@ ptk_status ptk_image_data_open(ptk_image_data *data, const ptk_image_data_reques
                              .node_readers = (int)ptk_ceil_div(node->crew.size, each),
                              .node_reader = node->crew.rank / each};
     PTK_TRY(ptk_crew_agree(job, PTK_ALLOCATE(data->range, 2 * request->config->channels)));
-    for (int split = 0; split < SPLITS; split++)
+    for (int split = 0; split < PTK_SPLITS; split++)
         data->splits[split] = (ptk_image_set){request->config,
                                               request->partition,
                                               .is_validation = split,
@@ -119,7 +119,7 @@ ptk_status ptk_image_data_open(ptk_image_data *data, const ptk_image_data_reques
                                               .count = request->toy_samples[split],
                                               .range = data->range};
     ptk_toy_range(request->config, data->range);
-    ptk_listing source[SPLITS] = {0};
+    ptk_listing source[PTK_SPLITS] = {0};
     const ptk_status status =
         strcmp(request->location, "toy") == 0 ? PTK_OK : find_files(data, request, source, job, node);
     ptk_listing_release(&source[TRAINING]);

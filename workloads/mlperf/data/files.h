@@ -5,6 +5,8 @@
 
 #define PTK_RANGE_FILE "stats.h5"
 
+enum { PTK_SPLITS = 2 };
+
 /* The folders of a dataset, ended by NULL. The second is for validation. */
 extern const char *const ptk_split_names[];
 

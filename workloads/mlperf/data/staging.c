@@ -10,8 +10,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { SPLITS = 2 };
-
 /* The first nodes take one more. */
 static int64_t find_start(int64_t count, int nodes, int node)
 {
@@ -28,7 +26,6 @@ static ptk_copy_order find_order(ptk_staging_request request, int split, const p
         .step = node->crew.size,
         .kind = request.kind,
         .is_validation = split,
-        .stop = request.stop,
     };
 }
 
@@ -48,7 +45,7 @@ static ptk_status make_area(ptk_staging_area *area, const char *within, double b
     if (!mkdtemp(area->folder.text))
         return ptk_fail_errno(PTK_ERR_SYSTEM, "make a folder in", within);
     area->is_own = true;
-    for (int split = 0; split < SPLITS; split++)
+    for (int split = 0; split < PTK_SPLITS; split++)
         PTK_TRY(ptk_make_folder(ptk_run_path(area->folder.text, ptk_split_names[split]).text));
     return PTK_OK;
 }
@@ -59,21 +56,43 @@ static int count_threads(const ptk_node_crew *node)
     return (int)ptk_max(2, sysconf(_SC_NPROCESSORS_ONLN) / node->crew.size);
 }
 
+/* The ranks meet while they copy. So one that waits for hours does not time out unless another is stuck, and one
+ * rank's failure or signal ends all at once. */
+static ptk_status await_all(ptk_copier *copier, const atomic_int *stop, ptk_crew *job)
+{
+    const double seconds_between_meetings = 0.2;
+    for (double busy_ranks = 1; busy_ranks > 0;) {
+        bool is_done;
+        ptk_status status = ptk_copier_await(copier, seconds_between_meetings, &is_done);
+        if (status == PTK_OK && stop && atomic_load(stop))
+            status = ptk_fail(PTK_ERR_SYSTEM, "stopped while staging, before any step");
+        PTK_TRY(ptk_crew_agree(job, status));
+        busy_ranks = !is_done;
+        PTK_TRY(ptk_crew_reduce(job, &busy_ranks, 1, PTK_SUM));
+    }
+    return PTK_OK;
+}
+
 ptk_status ptk_stage(ptk_staging_area *area, ptk_staging_request request, ptk_crew *job, const ptk_node_crew *node)
 {
+    const ptk_copy_order orders[PTK_SPLITS] = {find_order(request, 0, node), find_order(request, 1, node)};
     ptk_status status = PTK_OK;
-    for (int split = 0; split < SPLITS && status == PTK_OK; split++)
-        status = ptk_measure_order(find_order(request, split, node), &area->bytes);
+    for (int split = 0; split < PTK_SPLITS && status == PTK_OK; split++)
+        status = ptk_measure_order(orders[split], &area->bytes);
     PTK_TRY(ptk_crew_agree(job, status));
     double share = area->bytes;
     PTK_TRY(ptk_crew_reduce(&node->crew, &share, 1, PTK_SUM));
     PTK_TRY(ptk_crew_reduce(job, &area->bytes, 1, PTK_SUM));
     PTK_TRY(ptk_crew_agree(job, node->crew.rank == 0 ? make_area(area, request.within, share) : PTK_OK));
     PTK_TRY(ptk_crew_broadcast(&node->crew, &area->folder, sizeof area->folder, 0));
-    for (int split = 0; split < SPLITS && status == PTK_OK; split++)
-        status = ptk_fulfil_order(find_order(request, split, node),
-                                  ptk_run_path(area->folder.text, ptk_split_names[split]).text, count_threads(node));
-    return ptk_crew_agree(job, status);
+    ptk_copier *copier = NULL;
+    status = ptk_crew_agree(job, ptk_copier_start(orders, area->folder.text, count_threads(node), &copier));
+    if (status == PTK_OK)
+        status = await_all(copier, request.stop, job);
+    ptk_copier_destroy(copier);
+    if (job->has_failed_together) /* a barrier, as the folder can be removed only once no rank writes there */
+        PTK_TRY(ptk_crew_reduce(&node->crew, &(double){0}, 1, PTK_SUM));
+    return status;
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)

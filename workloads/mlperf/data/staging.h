@@ -17,7 +17,7 @@ typedef struct ptk_staging_request {
     const char *within;
     const ptk_listing *splits; /* two */
     ptk_mlperf_kind kind;
-    const atomic_int *stop; /* optional: once it is set, staging fails with PTK_ERR_SYSTEM */
+    const atomic_int *stop; /* optional: once it is set on any rank, all fail with PTK_ERR_SYSTEM */
 } ptk_staging_request;
 
 /* A collective of the whole job. A node takes a run of each split's sorted files or archives, and its ranks share the
