@@ -5,7 +5,7 @@ ptk_add_layer(io
     tf_example.c tfds_folder.c tfds_info.c tfds_split.c
     hdf5.c record_index.c shards.c tfrecord.c window_order.c
     onnx.c protobuf_write.c tensorboard.c yaml.c
-    digraph.c dot.c graphml.c libarchive.c stream.c tar.c
+    digraph.c dot.c graphml.c libarchive.c memory_limit.c stream.c tar.c
   USES ptk_base ptk::jansson)
 target_link_libraries(ptk_io PRIVATE ptk::zstd)
 foreach(codec snappy brotli zlib)

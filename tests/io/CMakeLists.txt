@@ -15,8 +15,8 @@ foreach(codec snappy brotli zlib)
 endforeach()
 target_include_directories(ptk_test_writers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
-foreach(name array_record codec file highway_hash json protobuf record_index safetensors settings stream tf_example
-    tfds_folder tfrecord)
+foreach(name array_record codec file highway_hash json memory_limit protobuf record_index safetensors settings stream
+    tf_example tfds_folder tfrecord)
   ptk_add_test(${name} USES ptk_test_files ptk_test_writers)
 endforeach()
 ptk_add_test(parquet_writer USES ptk_test_files)
