@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <partikern/tools.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,6 +17,12 @@ ptk_status ptk_crew_duplicate(const ptk_crew *crew, ptk_crew *out)
 {
     *out = (ptk_crew){.rank = crew->rank, .size = crew->size, .first_in_job = crew->first_in_job};
     return crew->comm ? ptk_comm_split(crew->comm, 0, crew->rank, &out->comm) : PTK_OK;
+}
+
+double ptk_crew_timeout(const ptk_crew *crew)
+{
+    char text[PTK_VALUE_SIZE];
+    return crew->comm && ptk_comm_get(crew->comm, "timeout", text) == PTK_OK ? strtod(text, NULL) : 0;
 }
 
 ptk_status ptk_crew_reduce(const ptk_crew *crew, double *values, int64_t count, ptk_reduction reduction)
@@ -91,6 +98,14 @@ ptk_status ptk_crew_agree(ptk_crew *crew, ptk_status own)
     PTK_TRY(ptk_crew_broadcast(crew, &failure, sizeof failure, (int)first));
     crew->has_failed_together = true;
     return ptk_fail(failure.status, "rank %d: %s", crew->first_in_job + (int)first, failure.message);
+}
+
+void ptk_crew_linger(const ptk_crew *crew)
+{
+    char message[PTK_MESSAGE_SIZE];
+    snprintf(message, sizeof message, "%s", ptk_error_message());
+    if (crew->comm && ptk_barrier(crew->comm) != PTK_OK)
+        ptk_set_message("%s", message);
 }
 
 static ptk_status name_difference(const char *key, const json_t *own, const json_t *first)

@@ -3,8 +3,6 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 
-#include <partikern/tools.h>
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -37,9 +35,7 @@ ptk_status ptk_star_form(ptk_star *star, const ptk_trainable *model, const ptk_r
     if (status == PTK_OK && !(star->parcel = ptk_allocate(1, star->parcel_bytes)))
         status = PTK_ERR_MEMORY;
     PTK_TRY(status);
-    char timeout[PTK_VALUE_SIZE];
-    PTK_TRY(ptk_comm_get(world->comm, "timeout", timeout));
-    star->deadline = strtod(timeout, NULL);
+    star->deadline = ptk_crew_timeout(world);
     if (recipe->roles.worker_ranks == 1)
         return PTK_OK;
     ptk_comm *team;

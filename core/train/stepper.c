@@ -119,7 +119,8 @@ ptk_status ptk_stepper_run(ptk_stepper *stepper, int64_t step, ptk_rate rate, co
 {
     ptk_pace_enter(stepper->pace, PTK_PHASE_COMPUTE, "forward and backward", step);
     ptk_status status = submit_passes(stepper, step, input);
-    if (stepper->exchange)
+    const bool are_peers_stranded = status != PTK_OK && stepper->model->shares_passes; /* and so cannot be met */
+    if (stepper->exchange && !are_peers_stranded)
         status = exchange_gradients(stepper, step, status == PTK_OK ? stage_next(stepper->model, next) : status);
     PTK_TRY(status);
     ptk_pace_enter(stepper->pace, PTK_PHASE_COMPUTE, "optimiser", step);

@@ -67,9 +67,10 @@ struct ptk_trainable {
     /* These are for the threads that read; each of the two splits has one. */
     void *data;
     ptk_batch_plan plan; /* NULL for ptk_share_global_batch */
-    /* NULL for ptk_share_validation. If ranks share a sample, they cannot stop apart, so no validation is cut short. */
+    /* NULL for ptk_share_validation. */
     ptk_status (*plan_validation)(const ptk_trainable *model, const ptk_crew *crew, ptk_share *share);
-    bool shares_samples;
+    bool shares_samples; /* ranks then wait for each other within every pass */
+    bool shares_passes;  /* they do so in training */
     /* Entry `position` of the order of the training samples that `key` names, for data that is slow to read at random.
      * NULL for that of ptk_recipe_sample. */
     int64_t (*shuffle)(void *data, uint64_t key, int64_t position);

@@ -1,6 +1,7 @@
 #include "train/validation.h"
 
 #include "base/arithmetic.h"
+#include "base/clock.h"
 #include "train/batch_plan.h"
 #include "train/groups.h"
 #include "train/prefetch.h"
@@ -33,54 +34,94 @@ static ptk_status add_batch(const ptk_trainable *model, int64_t number, ptk_loss
     return PTK_OK;
 }
 
-/* Each batch is submitted before the loss of the one before is waited for. */
-static ptk_status sum_batches(const ptk_validation *v, ptk_prefetcher *batches, int64_t count, ptk_loss *sums,
-                              bool *complete)
+/* One rank's way through its share. */
+typedef struct walk {
+    const ptk_validation *v;
+    ptk_prefetcher *batches;
+    int64_t count, submitted;
+    void *next;
+    ptk_loss sums;
+    ptk_status status; /* this rank's own */
+} walk;
+
+static bool is_asked_to_stop(const walk *w)
 {
-    int64_t number = 0;
-    for (; number < count && !(v->stop && atomic_load(v->stop)); number++) {
-        void *batch;
-        PTK_TRY(ptk_prefetcher_next(batches, &batch));
-        PTK_TRY(v->model->submit(v->model->self, batch, &(ptk_pass){.turn = number}));
-        if (number > 0)
-            PTK_TRY(add_batch(v->model, number - 1, sums));
-    }
-    *complete = number == count;
-    return number > 0 ? add_batch(v->model, number - 1, sums) : PTK_OK;
+    return w->v->stop && atomic_load(w->v->stop);
 }
 
-static ptk_status sum_share(const ptk_validation *v, reader *r, ptk_loss *sums, bool *complete)
+static ptk_status fetch_next(walk *w)
 {
-    PTK_TRY(r->model.plan_validation
-                ? r->model.plan_validation(&r->model, v->crew, &r->share)
-                : ptk_share_validation(&r->model, v->crew, r->model.validation_samples, &r->share));
-    const int64_t count = ptk_ceil_div(r->share.count, r->batch_size);
-    const ptk_batch_source source = {.context = r, .load = load_batch, .release = v->model->release};
-    ptk_prefetcher *batches;
-    PTK_TRY(ptk_prefetcher_start(source, 0, count, &batches));
-    const ptk_status status = sum_batches(v, batches, count, sums, complete);
-    ptk_prefetcher_stop(batches);
-    return status;
+    return w->submitted < w->count ? ptk_prefetcher_next(w->batches, &w->next) : PTK_OK;
+}
+
+static ptk_status start_walk(walk *w, reader *r)
+{
+    const ptk_crew *crew = w->v->crew;
+    PTK_TRY(r->model.plan_validation ? r->model.plan_validation(&r->model, crew, &r->share)
+                                     : ptk_share_validation(&r->model, crew, r->model.validation_samples, &r->share));
+    w->count = ptk_ceil_div(r->share.count, r->batch_size);
+    const ptk_batch_source source = {.context = r, .load = load_batch, .release = w->v->model->release};
+    PTK_TRY(ptk_prefetcher_start(source, 0, w->count, &w->batches));
+    return fetch_next(w);
+}
+
+/* Takes a batch, and more until that moment. Each is submitted before the loss of the one before is waited for.
+ * Fails only if it has left ranks waiting within a pass. */
+static ptk_status walk_until(walk *w, double end)
+{
+    const ptk_trainable *model = w->v->model;
+    while (w->submitted < w->count) {
+        if ((w->status = model->submit(model->self, w->next, &(ptk_pass){.turn = w->submitted})) != PTK_OK)
+            return model->shares_samples ? w->status : PTK_OK;
+        if (w->submitted++ > 0)
+            w->status = add_batch(model, w->submitted - 2, &w->sums);
+        if (w->status == PTK_OK)
+            w->status = fetch_next(w);
+        if (w->status != PTK_OK || is_asked_to_stop(w) || ptk_seconds() >= end)
+            break;
+    }
+    return PTK_OK;
+}
+
+/* The ranks meet on the way, so that none times out for one with a larger share, and all hear of a signal or a failure.
+ * Those that share samples must keep in step, and meet before every batch. */
+static ptk_status walk_together(walk *w, bool *complete)
+{
+    enum { HAS_FAILED, IS_STOPPING, HAS_MORE, FIELDS, MEETINGS_PER_TIMEOUT = 60 };
+    const double span = w->v->model->shares_samples ? 0 : ptk_crew_timeout(w->v->crew) / MEETINGS_PER_TIMEOUT;
+    for (;;) {
+        double any[FIELDS] = {w->status != PTK_OK, is_asked_to_stop(w), w->submitted < w->count};
+        PTK_TRY(ptk_crew_reduce(w->v->crew, any, FIELDS, PTK_MAXIMUM));
+        *complete = any[HAS_MORE] == 0;
+        if (*complete || any[HAS_FAILED] > 0 || any[IS_STOPPING] > 0)
+            break;
+        PTK_TRY(walk_until(w, ptk_seconds() + span));
+    }
+    if (w->status == PTK_OK && w->submitted > 0)
+        w->status = add_batch(w->v->model, w->submitted - 1, &w->sums);
+    return PTK_OK;
 }
 
 /* A collective. The terms are not yet divided by their counts. */
 static ptk_status sum_group(const ptk_validation *v, ptk_group group, ptk_loss *sums, bool *complete)
 {
-    enum { COUNTS = PTK_MAX_LOSS_TERMS, FAILURES = 2 * PTK_MAX_LOSS_TERMS, STOPS, FIELDS };
+    enum { COUNTS = PTK_MAX_LOSS_TERMS, FAILURES = 2 * PTK_MAX_LOSS_TERMS, FIELDS };
     reader r = {.model = ptk_narrow_to_group(v->model, group),
                 .batch_size = ptk_ceil_div(group.batch_size, v->crew->size * v->recipe->sharing.accumulation_steps)};
-    *sums = (ptk_loss){0};
-    *complete = false;
-    const ptk_status own = sum_share(v, &r, sums, complete);
+    walk w = {.v = v};
+    w.status = start_walk(&w, &r);
+    const ptk_status status = walk_together(&w, complete);
+    ptk_prefetcher_stop(w.batches);
     free(r.share.samples);
+    PTK_TRY(status);
 
-    double all[FIELDS] = {[FAILURES] = own != PTK_OK, [STOPS] = !*complete};
+    *sums = w.sums;
+    double all[FIELDS] = {[FAILURES] = w.status != PTK_OK};
     memcpy(all, sums->terms, sizeof sums->terms);
     memcpy(all + COUNTS, sums->counts, sizeof sums->counts);
     PTK_TRY(ptk_crew_reduce(v->crew, all, FIELDS, PTK_SUM));
     if (all[FAILURES] > 0)
-        return ptk_crew_agree(v->crew, own);
-    *complete = all[STOPS] == 0;
+        return ptk_crew_agree(v->crew, w.status);
     memcpy(sums->terms, all, sizeof sums->terms);
     memcpy(sums->counts, all + COUNTS, sizeof sums->counts);
     return PTK_OK;
@@ -122,8 +163,6 @@ static ptk_status add_group(const ptk_validation *v, ptk_group group, ptk_valida
 ptk_status ptk_validation_measure(ptk_validation validation, ptk_validation_result *result)
 {
     const ptk_trainable *model = validation.model;
-    if (model->shares_samples)
-        validation.stop = NULL;
     *result = (ptk_validation_result){.is_complete = true, .figures = json_object()};
     for (int g = 0; g < ptk_count_groups(model) && result->is_complete; g++)
         PTK_TRY(add_group(&validation, ptk_group_at(model, validation.recipe, g), result));

@@ -1,5 +1,6 @@
 #include "fake_model.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "train/optimiser.h"
 
@@ -90,6 +91,10 @@ static ptk_status submit(void *self, const void *storage, const ptk_pass *pass)
     const int64_t now = ++run->evaluations;
     if (now == run->bad_input_at)
         return ptk_fail(PTK_ERR_INPUT, "a sample is damaged");
+    if (run->peers)
+        PTK_TRY(ptk_barrier(run->peers));
+    if (!training && run->validation_seconds > 0)
+        nanosleep((struct timespec[]){ptk_timespec(run->validation_seconds)}, NULL);
     if (now == run->signal_at)
         atomic_store(&model->stop, 1);
     if (now == run->raise_at)
@@ -197,6 +202,9 @@ ptk_status fake_train(fake_run *run, ptk_run_mode mode)
         .data_fingerprint = run->data_fingerprint,
         .data = run,
         .plan = run->plan,
+        .plan_validation = run->plan_validation,
+        .shares_samples = run->peers != NULL,
+        .shares_passes = run->peers != NULL,
         .load = load,
         .count = count_samples,
         .release = free,

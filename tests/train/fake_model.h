@@ -15,10 +15,13 @@ typedef struct fake_run {
     ptk_crew *crew;
     ptk_dtype precision; /* in fp16 the gradients are scaled */
     ptk_batch_plan plan;
+    ptk_status (*plan_validation)(const ptk_trainable *model, const ptk_crew *crew, ptk_share *share);
     const ptk_group *groups; /* the data of each is a fake_run, which counts what is read */
     int group_count;
     bool has_state; /* each training pass adds its number of samples to every value of "frozen" */
     uint64_t data_fingerprint;
+    ptk_comm *peers;           /* if set, they share their samples, and meet within every pass */
+    double validation_seconds; /* that each of its batches takes */
 
     /* Each names a submitted batch, for training or validation, counted from 1. 0 is never. */
     int64_t signal_at, nan_loss_at, nan_gradient_at, bad_input_at;

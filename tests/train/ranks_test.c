@@ -265,6 +265,78 @@ static void a_model_brings_its_own_plan_and_state(scene *s)
     assert_near(first_frozen_value(s->run.folder) - first_frozen_value(s->other), STEPS * (0 + 1 + 2) / 3.0, 1e-4);
 }
 
+static ptk_status validate_first(int64_t count, ptk_share *share)
+{
+    PTK_TRY(PTK_RESERVE(share->samples, share->capacity, count));
+    for (share->count = 0; share->count < count; share->count++)
+        share->samples[share->count] = (ptk_sample){.index = share->count};
+    return PTK_OK;
+}
+
+static ptk_status validate_all_on_each(const ptk_trainable *model, const ptk_crew *crew, ptk_share *share)
+{
+    (void)crew;
+    return validate_first(model->validation_samples, share);
+}
+
+static ptk_status validate_all_on_one(const ptk_trainable *model, const ptk_crew *crew, ptk_share *share)
+{
+    return validate_first(crew->rank == 1 ? model->validation_samples : 0, share);
+}
+
+/* A validation then has 5 batches on each rank. */
+static void share_samples(scene *s)
+{
+    assert_ok(ptk_comm_split(s->run.crew->comm, 0, s->rank, &s->run.peers));
+    s->run.plan_validation = validate_all_on_each;
+}
+
+static void ranks_that_share_samples_leave_a_validation_together(scene *s)
+{
+    share_samples(s);
+    s->run.signal_at = s->rank == 1 ? 6 : 0;
+    assert_ok(fake_train(&s->run, PTK_RUN_NEW));
+    assert_true(s->run.result.end == PTK_TRAINING_PAUSED && s->run.result.step == 4 && s->run.evaluations == 6);
+    s->run.damaged_load[1] = s->rank == 2 ? s->run.loads[1] + 3 : 0;
+    assert_fails(fake_train(&s->run, PTK_RUN_RESUME), PTK_ERR_INPUT, "rank 2: a shard is damaged");
+    ptk_comm_destroy(s->run.peers);
+}
+
+static void fail_within_shared_pass(scene *s, int64_t pass)
+{
+    share_samples(s);
+    s->run.bad_input_at = s->rank == 1 ? pass : 0;
+    assert_fails(fake_train(&s->run, PTK_RUN_NEW), s->rank == 1 ? PTK_ERR_INPUT : PTK_ERR_PEER, "a sample is damaged");
+    ptk_comm_destroy(s->run.peers);
+}
+
+static void those_who_wait_within_a_step_hear_of_a_failure(scene *s)
+{
+    fail_within_shared_pass(s, 2);
+}
+
+static void those_who_wait_within_a_validation_hear_of_a_failure(scene *s)
+{
+    fail_within_shared_pass(s, 6);
+}
+
+static void validate_slowly_on_one(scene *s)
+{
+    s->run.plan_validation = validate_all_on_one;
+    s->run.validation_seconds = 0.5;
+    s->run.recipe.num_steps = 4;
+    s->run.recipe.batch_size = RANKS; /* so 10 batches */
+    assert_ok(fake_train(&s->run, PTK_RUN_NEW));
+    assert_int_equal(s->run.result.best_step, 4);
+}
+
+static void one_ranks_validation_may_outlast_the_timeout(void **state)
+{
+    (void)state;
+    const play p = stage(validate_slowly_on_one, false);
+    run_forked_ranks(RANKS, "PTK_TIMEOUT=4", be_rank, &p);
+}
+
 static void lose_a_rank(scene *s, int signal)
 {
     s->run.raised = signal;
@@ -325,6 +397,10 @@ int main(void)
         PLAY(a_folder_in_use_is_refused_by_all),
         PLAY(a_model_brings_its_own_plan_and_state),
         PLAY(adasum_of_equal_gradients_is_that_of_one_rank),
+        PLAY(ranks_that_share_samples_leave_a_validation_together),
+        PLAY(those_who_wait_within_a_step_hear_of_a_failure),
+        PLAY(those_who_wait_within_a_validation_hear_of_a_failure),
+        cmocka_unit_test(one_ranks_validation_may_outlast_the_timeout),
         cmocka_unit_test(a_lost_rank_is_named_and_the_run_resumes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
