@@ -87,6 +87,8 @@ static void note_differences(comparison *c, int number)
     c->is_other_work |= note_difference(c, number, "ranks", "number of ranks",
                                         "They are not comparable: the first "
                                         "rank has only its share of the machine.");
+    if (json_object_get(c->results[number].all, "nodes") && json_object_get(c->results[0].all, "nodes"))
+        note_difference(c, number, "nodes", "number of nodes", "Their collectives take other paths.");
     const double threads[] = {number_of(c->results[number].device, "threads"),
                               number_of(c->results[0].device, "threads")};
     if (threads[0] != threads[1] &&
@@ -224,6 +226,7 @@ json_t *tabulate_runs(const comparison *c)
         {"Size", NULL, "size"},
         {"Suite version", NULL, "suite_version"},
         {"Ranks", NULL, "ranks"},
+        {"Nodes", NULL, "nodes"},
         {"Date", NULL, "date"},
         {"Compute roof, GFLOP/s", "roofs", "gflop_per_s"},
     };

@@ -7,6 +7,7 @@
 #include "cli/suite/fits.h"
 #include "cli/suite/format.h"
 #include "cli/suite/rows.h"
+#include "collectives/engine/nodes.h"
 #include "io/file.h"
 
 #include <stdio.h>
@@ -62,11 +63,11 @@ static json_t *describe_run(const context *c, const suite_run *run)
     struct tm then;
     char date[32];
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&run->started, &then));
-    return json_pack("{s:s, s:i, s:i, s:s, s:s, s:o*, s:s, s:b, s:i, s:o*, s:o, s:o, s:o, s:O, s:O}", "format",
+    return json_pack("{s:s, s:i, s:i, s:s, s:s, s:o*, s:s, s:b, s:i, s:i, s:o*, s:o, s:o, s:o, s:O, s:O}", "format",
                      RESULT_FORMAT, "format_version", RESULT_FORMAT_VERSION, "suite_version", SUITE_VERSION, "size",
                      size_names[run->size], "dtype", ptk_mlpf_dtype_names[run->examiner.type], "label",
                      run->label ? ptk_json_name(run->label) : NULL, "date", date, "emulated", is_emulated(c->device),
-                     "ranks", c->crew.size, "provider",
+                     "ranks", c->crew.size, "nodes", c->comm ? ptk_comm_nodes(c->comm) : 1, "provider",
                      c->crew.size > 1 ? ptk_json_name(read_variable(c, "choice").text) : NULL, "device",
                      describe_machine(c->device), "build", describe_toolchain(), "roofs",
                      describe_roofs(&run->examiner.roofs), "accuracy", run->accuracy, "results", run->rows);

@@ -91,6 +91,13 @@ static void it_says_when_runs_are_not_comparable(void **state)
         assert_outcome(RUN("compare a b"), 0, CHANGES[c][2]);
         assert_refused("the same suite version, precision, size and ranks", "compare a b --fail-slower 5");
     }
+    for (int nodes = 1; nodes <= 2; nodes++) {
+        json_t *spread = load_fixture();
+        json_object_set_new(spread, "nodes", json_integer(nodes));
+        save(test_text("on%d", nodes), spread);
+    }
+    assert_outcome(RUN("compare on1 on2"), 0, "on2 has the number of nodes 2");
+    assert_null(strstr(RUN("compare a on2").err, "number of nodes"));
     json_t *all = load_fixture();
     json_object_set_new(json_object_get(all, "device"), "tuned", json_false());
     json_object_set_new(json_object_get(all, "device"), "threads", json_integer(64));

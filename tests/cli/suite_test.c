@@ -108,6 +108,7 @@ static void under_a_launcher_it_adds_collectives_and_shared_training(void **stat
     json_t *all = load("a.json");
     const json_t *rows = json_object_get(all, "results");
     assert_int_equal(test_number(all, "ranks"), 2);
+    assert_int_equal(test_number(all, "nodes"), 1);
     assert_string_equal(text_of(find_row(rows, "alltoall"), "size"), "2 x 1024 B");
     assert_string_equal(text_of(find_row(rows, "mlpf tiny train on all ranks"), "size"), "2 x 1 x 24");
     json_decref(all);
