@@ -27,8 +27,8 @@ static ptk_status check_request(const context *c, const train_request *asked, pt
     if (asked->split)
         return ptk_fail(PTK_ERR_ARGUMENT, "%s always trains on the folder train. Leave out --split",
                         ptk_mlperf_titles[kind]);
-    if (asked->job.mode == PTK_RUN_NEW && is_first_rank(c)) /* before staging, which may take hours */
-        PTK_TRY(ptk_run_check_unused(asked->job.folder));
+    if (is_first_rank(c)) /* before staging, which may take hours */
+        PTK_TRY(ptk_run_check_claimable(asked->job.folder, asked->job.mode));
     if (own->division)
         json_object_set_new(c->settings, "division", ptk_json_name(own->division));
     if (own->target >= 0)
@@ -50,6 +50,9 @@ static void warn_of_surprises(const ptk_mlperf_training *training)
     if (data->repeats > PTK_TOLERABLE_REPEATS)
         tell("warning: an epoch draws %.0f%% more samples than there are. Give the nodes equal shares of whole batches",
              100 * data->repeats);
+    if (data->idle_nodes > 0)
+        tell("warning: %d of the %d nodes have nothing to validate, and will wait. Pack that split into more archives",
+             data->idle_nodes, training->node.nodes);
     if (setup->method.lr_schedule == PTK_COSINE_ANNEALING && setup->recipe.num_steps > lowest_step + 1)
         tell("the rate rises again after step %" PRId64 ", as upstream's does. --set t_max moves that",
              lowest_step + 1);
@@ -93,6 +96,16 @@ static void conclude(const ptk_mlperf_training *training)
          ptk_run_path(training->logger.folder, PTK_RUN_MLLOG).text);
 }
 
+/* None leaves before all nodes have removed what they staged, or the launcher would kill those that are still at it. */
+static ptk_status wind_up(context *c, ptk_mlperf_training *training, ptk_status status)
+{
+    const bool is_staged = training->data.is_staged;
+    ptk_mlperf_training_close(training);
+    if (is_staged && (status == PTK_OK || c->crew.has_failed_together))
+        ptk_crew_linger(&c->crew);
+    return status;
+}
+
 ptk_status train_mlperf(context *c, const train_request *asked, ptk_mlperf_kind kind)
 {
     const ptk_mlperf_training_request request = {
@@ -117,8 +130,7 @@ ptk_status train_mlperf(context *c, const train_request *asked, ptk_mlperf_kind 
         if (is_first_rank(c))
             tell("%s", ptk_error_message());
         c->exit_status = EXIT_SIGNAL_BASE + atomic_load(request.stop);
-        ptk_mlperf_training_close(&training);
-        return PTK_OK;
+        return wind_up(c, &training, PTK_OK);
     }
     if (status == PTK_OK && is_first_rank(c))
         introduce(c, asked, &training);
@@ -126,6 +138,5 @@ ptk_status train_mlperf(context *c, const train_request *asked, ptk_mlperf_kind 
         status = run_session(c, asked, &training.trainable, &training.setup.recipe, training.description, "samples");
     if (status == PTK_OK && (status = ptk_mlperf_training_finish(&training)) == PTK_OK)
         conclude(&training);
-    ptk_mlperf_training_close(&training);
-    return status;
+    return wind_up(c, &training, status);
 }

@@ -143,7 +143,7 @@ static ptk_status check_nothing_is_lost(const char *folder)
     return PTK_OK;
 }
 
-ptk_status ptk_run_check_unused(const char *folder)
+static ptk_status check_unused(const char *folder)
 {
     if (!is_empty(folder))
         return ptk_fail(PTK_ERR_ARGUMENT,
@@ -156,7 +156,7 @@ ptk_status ptk_run_check_unused(const char *folder)
 static ptk_status prepare_folder(const char *folder, ptk_run_mode mode)
 {
     if (mode == PTK_RUN_NEW)
-        PTK_TRY(ptk_run_check_unused(folder));
+        PTK_TRY(check_unused(folder));
     PTK_TRY(mode == PTK_RUN_REPLACE ? remove_run(folder) : check_nothing_is_lost(folder));
     const ptk_path checkpoints = ptk_run_path(folder, PTK_RUN_CHECKPOINTS);
     ptk_remove_partial_files(folder);
@@ -164,11 +164,28 @@ static ptk_status prepare_folder(const char *folder, ptk_run_mode mode)
     return ptk_make_folder(checkpoints.text);
 }
 
+static ptk_status check_is_no_file(const char *folder)
+{
+    if (ptk_path_exists(folder) && !ptk_is_folder(folder))
+        return ptk_fail(PTK_ERR_ARGUMENT, "%s is not a folder. Choose another --out", folder);
+    return PTK_OK;
+}
+
+ptk_status ptk_run_check_claimable(const char *folder, ptk_run_mode mode)
+{
+    PTK_TRY(check_is_no_file(folder));
+    if (!ptk_is_folder(folder))
+        return ptk_check_can_create(folder);
+    ptk_run_lock *lock;
+    PTK_TRY(ptk_run_lock_folder(folder, PTK_LEASE_SECONDS, &lock));
+    ptk_run_unlock(lock);
+    return mode == PTK_RUN_NEW ? check_unused(folder) : PTK_OK;
+}
+
 ptk_status ptk_run_claim(const char *folder, ptk_run_mode mode, ptk_run_lock **lock)
 {
     *lock = NULL;
-    if (ptk_path_exists(folder) && !ptk_is_folder(folder))
-        return ptk_fail(PTK_ERR_ARGUMENT, "%s is not a folder. Choose another --out", folder);
+    PTK_TRY(check_is_no_file(folder));
     PTK_TRY(ptk_make_folder(folder));
     PTK_TRY(ptk_run_lock_folder(folder, PTK_LEASE_SECONDS, lock));
     const ptk_status status = prepare_folder(folder, mode);

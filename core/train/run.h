@@ -40,8 +40,8 @@ typedef enum ptk_run_mode {
     PTK_RUN_REPLACE, /* the files of a run are removed from it */
 } ptk_run_mode;
 
-/* Fails if a new run would be refused that folder. It touches nothing. */
-ptk_status ptk_run_check_unused(const char *folder);
+/* Fails if ptk_run_claim plainly would, for those who have long work to do before that. It changes no run. */
+ptk_status ptk_run_check_claimable(const char *folder, ptk_run_mode mode);
 /* Makes the folder, and locks it against other writers until ptk_run_unlock. On failure *lock is NULL. */
 ptk_status ptk_run_claim(const char *folder, ptk_run_mode mode, ptk_run_lock **lock);
 

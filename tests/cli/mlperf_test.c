@@ -244,6 +244,19 @@ static void flaws_of_a_dataset_are_told(void **state)
     assert_refused("staged from data/train/one.tgz", STAGED "--target 0 --batch 5 --force");
 }
 
+/* The second node stages nothing of the one sample to validate. */
+static void a_failed_job_leaves_nothing_staged(void **state)
+{
+    (void)state;
+    assert_succeeds("generate cosmoflow --out data --samples 8 --validation-samples 1");
+    assert_int_equal(system("truncate -s 99 data/validation/*"), 0);
+    const outcome got = run_tasks(2, "PTK_NODE_SIZE=1", STAGED "--batch 4");
+    assert_contains(got.err, "1 of the 2 nodes have nothing to validate");
+    assert_contains(got.err, "staged from data/validation/");
+    assert_int_not_equal(got.status, 0);
+    assert_int_equal(test_count_entries("local"), 0);
+}
+
 static void a_master_leads_them_too(void **state)
 {
     (void)state;
@@ -267,6 +280,12 @@ static void wrong_requests_are_refused_before_any_file_is_written(void **state)
     assert_false(ptk_path_exists("run"));
     assert_succeeds("generate cosmoflow --out cubes --gzip --samples 4 --set extents=[8,8,8]");
     assert_refused("events exists", CUBES "--data cubes --stage local --out events");
+    test_write_text("file", "");
+    assert_refused("cannot write file/run", CUBES "--data cubes --stage local --out file/run");
+    ptk_run_lock *lock;
+    assert_ok(ptk_run_claim("busy", PTK_RUN_NEW, &lock));
+    assert_refused("another process is training in busy", CUBES "--data cubes --stage local --out busy --resume");
+    ptk_run_unlock(lock);
     assert_false(ptk_path_exists("local"));
     assert_refused(".tfrecord: x has 4096 bytes", CUBES "--data cubes --batch 2 --out run");
 }
@@ -299,6 +318,7 @@ int main(int argc, char **argv)
         WORKSPACE_TEST(a_run_that_has_met_its_target_stays_ended),
         WORKSPACE_TEST(a_warm_up_of_no_epochs_replaces_the_presets),
         WORKSPACE_TEST(flaws_of_a_dataset_are_told),
+        WORKSPACE_TEST(a_failed_job_leaves_nothing_staged),
         WORKSPACE_TEST(a_master_leads_them_too),
         WORKSPACE_TEST(wrong_requests_are_refused_before_any_file_is_written),
         WORKSPACE_TEST(the_benchmarks_have_the_peers_keys),

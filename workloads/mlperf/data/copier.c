@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -20,13 +21,17 @@ enum { PIECE_BYTES = 1 << 20, MOST_THREADS = 16 };
 /* Beside the samples: the name and the source of each, both ended by NUL. All ranks of a node append to it. */
 static const char ORIGINS[] = ".origins";
 
-ptk_status ptk_measure_order(ptk_copy_order order, double *bytes)
+/* A sample is not opened, which on a shared file system costs more than asking for its size. */
+ptk_status ptk_measure_entry(const ptk_listing *from, int64_t index, double *bytes)
 {
-    for (int64_t i = order.begin; i < order.end; i += order.step) {
-        uint64_t own;
-        PTK_TRY(ptk_measure_unpacked(ptk_listed_path(order.from, i).text, &own));
-        *bytes += (double)own;
-    }
+    const ptk_path path = ptk_listed_path(from, index);
+    struct stat facts;
+    if (stat(path.text, &facts) != 0)
+        return ptk_fail_errno(PTK_ERR_INPUT, "read", path.text);
+    uint64_t own = (uint64_t)facts.st_size;
+    if (ptk_is_archive_name(from->names[index]))
+        PTK_TRY(ptk_measure_unpacked(path.text, &own));
+    *bytes += (double)own;
     return PTK_OK;
 }
 

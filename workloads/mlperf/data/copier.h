@@ -13,8 +13,8 @@ typedef struct ptk_copy_order {
     bool is_validation;
 } ptk_copy_order;
 
-/* What they will take. */
-ptk_status ptk_measure_order(ptk_copy_order order, double *bytes);
+/* Adds what an entry will take. */
+ptk_status ptk_measure_entry(const ptk_listing *from, int64_t index, double *bytes);
 /* Fills the splits' folders within `area` in the background, by one order for each split. Samples keep only the last
  * part of their name, so none can land elsewhere. Two of one name are refused. Destroy it also if this fails. */
 ptk_status ptk_copier_start(const ptk_copy_order *orders, const char *area, int threads, ptk_copier **out);

@@ -3,13 +3,13 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "io/memory_limit.h"
 #include "mlperf/data/files.h"
 #include "mlperf/data/toy.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { TRAINING, VALIDATION };
 
@@ -70,12 +70,14 @@ static ptk_status count_samples(ptk_image_data *data, const ptk_recipe *recipe, 
     const int64_t here = data->splits[TRAINING].count, held_out = recipe->val_freq ? data->splits[VALIDATION].count : 0;
     data->validated_here = ptk_min(held_out, ptk_ceil_div(recipe->nvalid, data->is_staged ? node->nodes : 1));
     const bool counts = data->is_staged ? node->crew.rank == 0 : job->rank == 0;
-    double totals[] = {counts ? (double)here : 0, counts ? (double)data->validated_here : 0};
+    double totals[] = {counts ? (double)here : 0, counts ? (double)data->validated_here : 0,
+                       counts && data->validated_here == 0};
     double most = (double)ptk_ceil_div(here, data->node_readers);
-    PTK_TRY(ptk_crew_reduce(job, totals, PTK_SPLITS, PTK_SUM));
+    PTK_TRY(ptk_crew_reduce(job, totals, PTK_COUNT(totals), PTK_SUM));
     PTK_TRY(ptk_crew_reduce(job, &most, 1, PTK_MAXIMUM));
     for (int split = 0; split < PTK_SPLITS; split++)
         data->totals[split] = (int64_t)totals[split];
+    data->idle_nodes = data->totals[VALIDATION] > 0 ? (int)totals[PTK_SPLITS] : 0;
     data->steps_per_epoch = data->is_staged
                                 ? ptk_ceil_div((int64_t)most, recipe->batch_size * data->ranks_per_reader / job->size)
                                 : here / recipe->batch_size;
@@ -92,7 +94,7 @@ static ptk_status count_samples(ptk_image_data *data, const ptk_recipe *recipe, 
 /* The splits share it by their sizes. */
 static ptk_status start_caches(ptk_image_data *data, int64_t cache_mb, const ptk_node_crew *node)
 {
-    const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    const double memory = fmax(0, ptk_read_memory_limit("") - data->area.bytes_in_memory);
     const double bytes = cache_mb < 0 ? memory / 2 / node->crew.size : 1e6 * (double)cache_mb;
     const double samples = (double)(data->splits[TRAINING].count + data->splits[VALIDATION].count);
     for (ptk_image_set *set = data->splits; set < data->splits + PTK_SPLITS; set++) {
@@ -131,9 +133,9 @@ ptk_status ptk_image_data_open(ptk_image_data *data, const ptk_image_data_reques
 
 void ptk_image_data_close(ptk_image_data *data)
 {
+    ptk_clear_staging_area(&data->area); /* first, since a kill would leave it behind */
     ptk_image_set_release(&data->splits[TRAINING]);
     ptk_image_set_release(&data->splits[VALIDATION]);
-    ptk_clear_staging_area(&data->area);
     free(data->range);
     *data = (ptk_image_data){0};
 }

@@ -8,7 +8,7 @@ typedef struct ptk_image_data_request {
     const char *location; /* "toy", or a folder */
     const char *stage;    /* optional: a folder on each node */
     int64_t toy_samples[2];
-    int64_t cache_mb; /* for each rank; negative for its share of half the node's memory */
+    int64_t cache_mb; /* for each rank; negative for its share of half the job's memory on the node */
     bool augments, needs_validation;
     const atomic_int *stop; /* optional: it ends staging */
     const ptk_mlperf_config *config;
@@ -26,6 +26,7 @@ typedef struct ptk_image_data {
     uint64_t fingerprint;
     ptk_left_out left_out[2]; /* on the first rank */
     double repeats;           /* draws of an epoch beyond the number of samples, as a share of that */
+    int idle_nodes;           /* which have staged nothing to validate, while others have */
 
     /* The ranks that share a cube are one reader. Staged samples never leave the readers of their node. */
     bool is_staged;

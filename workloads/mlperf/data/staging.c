@@ -1,14 +1,19 @@
 #include "mlperf/data/staging.h"
 
 #include "base/arithmetic.h"
+#include "base/clock.h"
 #include "mlperf/data/copier.h"
 #include "mlperf/data/files.h"
 
 #include <ftw.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+
+static const double SECONDS_BETWEEN_MEETINGS = 0.2;
 
 /* The first nodes take one more. */
 static int64_t find_start(int64_t count, int nodes, int node)
@@ -56,42 +61,63 @@ static int count_threads(const ptk_node_crew *node)
     return (int)ptk_max(2, sysconf(_SC_NPROCESSORS_ONLN) / node->crew.size);
 }
 
-/* The ranks meet while they copy. So one that waits for hours does not time out unless another is stuck, and one
- * rank's failure or signal ends all at once. */
-static ptk_status await_all(ptk_copier *copier, const atomic_int *stop, ptk_crew *job)
+/* The ranks meet while they work. So one that waits for hours does not time out unless another is stuck, and one
+ * rank's failure or signal ends all at once. *is_done is this rank's, and becomes that of all. */
+static ptk_status meet(ptk_crew *job, const atomic_int *stop, ptk_status own, bool *is_done)
 {
-    const double seconds_between_meetings = 0.2;
-    for (double busy_ranks = 1; busy_ranks > 0;) {
-        bool is_done;
-        ptk_status status = ptk_copier_await(copier, seconds_between_meetings, &is_done);
-        if (status == PTK_OK && stop && atomic_load(stop))
-            status = ptk_fail(PTK_ERR_SYSTEM, "stopped while staging, before any step");
-        PTK_TRY(ptk_crew_agree(job, status));
-        busy_ranks = !is_done;
-        PTK_TRY(ptk_crew_reduce(job, &busy_ranks, 1, PTK_SUM));
+    if (own == PTK_OK && stop && atomic_load(stop))
+        own = ptk_fail(PTK_ERR_SYSTEM, "stopped while staging, before any step");
+    PTK_TRY(ptk_crew_agree(job, own));
+    double busy_ranks = !*is_done;
+    PTK_TRY(ptk_crew_reduce(job, &busy_ranks, 1, PTK_SUM));
+    *is_done = busy_ranks == 0;
+    return PTK_OK;
+}
+
+static ptk_status measure(ptk_copy_order order, const atomic_int *stop, ptk_crew *job, double *bytes)
+{
+    for (bool is_done = false; !is_done;) {
+        const double end = ptk_seconds() + SECONDS_BETWEEN_MEETINGS;
+        ptk_status status = PTK_OK;
+        for (; order.begin < order.end && status == PTK_OK && ptk_seconds() < end; order.begin += order.step)
+            status = ptk_measure_entry(order.from, order.begin, bytes);
+        is_done = order.begin >= order.end;
+        PTK_TRY(meet(job, stop, status, &is_done));
     }
     return PTK_OK;
+}
+
+static ptk_status await_all(ptk_copier *copier, const atomic_int *stop, ptk_crew *job)
+{
+    for (bool is_done = false; !is_done;)
+        PTK_TRY(meet(job, stop, ptk_copier_await(copier, SECONDS_BETWEEN_MEETINGS, &is_done), &is_done));
+    return PTK_OK;
+}
+
+static bool lies_in_memory(const char *folder)
+{
+    struct statfs system;
+    return statfs(folder, &system) == 0 && system.f_type == TMPFS_MAGIC;
 }
 
 ptk_status ptk_stage(ptk_staging_area *area, ptk_staging_request request, ptk_crew *job, const ptk_node_crew *node)
 {
     const ptk_copy_order orders[PTK_SPLITS] = {find_order(request, 0, node), find_order(request, 1, node)};
-    ptk_status status = PTK_OK;
-    for (int split = 0; split < PTK_SPLITS && status == PTK_OK; split++)
-        status = ptk_measure_order(orders[split], &area->bytes);
-    PTK_TRY(ptk_crew_agree(job, status));
+    for (int split = 0; split < PTK_SPLITS; split++)
+        PTK_TRY(measure(orders[split], request.stop, job, &area->bytes));
     double share = area->bytes;
     PTK_TRY(ptk_crew_reduce(&node->crew, &share, 1, PTK_SUM));
     PTK_TRY(ptk_crew_reduce(job, &area->bytes, 1, PTK_SUM));
     PTK_TRY(ptk_crew_agree(job, node->crew.rank == 0 ? make_area(area, request.within, share) : PTK_OK));
     PTK_TRY(ptk_crew_broadcast(&node->crew, &area->folder, sizeof area->folder, 0));
+    area->bytes_in_memory = lies_in_memory(area->folder.text) ? share : 0;
     ptk_copier *copier = NULL;
-    status = ptk_crew_agree(job, ptk_copier_start(orders, area->folder.text, count_threads(node), &copier));
+    ptk_status status = ptk_crew_agree(job, ptk_copier_start(orders, area->folder.text, count_threads(node), &copier));
     if (status == PTK_OK)
         status = await_all(copier, request.stop, job);
     ptk_copier_destroy(copier);
-    if (job->has_failed_together) /* a barrier, as the folder can be removed only once no rank writes there */
-        PTK_TRY(ptk_crew_reduce(&node->crew, &(double){0}, 1, PTK_SUM));
+    if (job->has_failed_together) /* the folder can be removed only once no rank writes there */
+        ptk_crew_linger(&node->crew);
     return status;
 }
 

@@ -8,9 +8,10 @@
 
 /* Start from all zeros. */
 typedef struct ptk_staging_area {
-    ptk_path folder; /* new, within the one that was asked for, and laid out like a dataset */
-    bool is_own;     /* this rank has made it */
-    double bytes;    /* on all nodes */
+    ptk_path folder;        /* new, within the one that was asked for, and laid out like a dataset */
+    bool is_own;            /* this rank has made it */
+    double bytes;           /* on all nodes */
+    double bytes_in_memory; /* this node's, if the folder is no disk */
 } ptk_staging_area;
 
 typedef struct ptk_staging_request {

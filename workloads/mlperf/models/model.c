@@ -198,6 +198,7 @@ ptk_trainable ptk_image_model_as_trainable(ptk_image_model *model)
                            .term_names = TERMS[model->config.kind],
                            .size_name = "samples",
                            .shares_samples = ptk_count_blocks(&model->partition) > 1,
+                           .shares_passes = model->partition.peers != NULL,
                            .count = count_samples,
                            .release = ptk_image_batch_destroy,
                            .count_flops = count_flops,
