@@ -10,6 +10,13 @@
 /* The launcher's own libraries leak. */
 #define LAUNCHED "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 LSAN_OPTIONS=detect_leaks=0"
 
+/* It only ends a job that hangs. Under the sanitizers, training to a target takes minutes on a busy machine. */
+#ifdef __SANITIZE_ADDRESS__
+enum { JOB_SECONDS = 600 };
+#else
+enum { JOB_SECONDS = 120 };
+#endif
+
 static bool is_on_path(const char *name)
 {
     char *rest = (char *)test_text("%s", getenv("PATH") ? getenv("PATH") : "");
@@ -44,9 +51,9 @@ static outcome launch(int tasks, const char *environment, const char *wrapper, c
     /* Launchers that start together race to make the same folder. This one does not pause before it ends a job. */
     const char *launcher = tasks == 1
                                ? ""
-                               : test_text(LAUNCHED " TMPDIR=%s OMPI_MCA_odls_base_sigkill_timeout=0 timeout 120 %s "
+                               : test_text(LAUNCHED " TMPDIR=%s OMPI_MCA_odls_base_sigkill_timeout=0 timeout %d %s "
                                                     "--oversubscribe --bind-to none --stdin none -n %d",
-                                           test_scratch_folder(), find_mpirun(), tasks);
+                                           test_scratch_folder(), JOB_SECONDS, find_mpirun(), tasks);
     const char *before = test_text("env PTK_TIMEOUT=60 " ON_LOOPBACK " %s %s %s %s", set_up_leak_check(), environment,
                                    launcher, wrapper);
     return run_program((conditions){.before = before}, command);
