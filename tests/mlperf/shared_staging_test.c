@@ -15,7 +15,7 @@ typedef struct play {
 } play;
 
 static double seconds_per_read;
-static atomic_int reads;
+static atomic_int reads; /* which also serves as a signal that comes while it copies */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 ptk_status __real_ptk_tar_read(ptk_tar *tar, void *data, size_t size);
@@ -55,8 +55,8 @@ static void be_rank(ptk_comm_options options, const void *argument)
     for (int split = 0; split < 2; split++)
         assert_ok(ptk_list_split(&splits[split], p->source, split, PTK_COSMOFLOW, &job));
     seconds_per_read = job.rank == SLOW_RANK ? p->seconds_per_read : 0;
-    const atomic_int stop = p->is_first_stopped && job.rank == 0;
-    const ptk_staging_request request = {test_text("%s/local", p->source), splits, PTK_COSMOFLOW, &stop};
+    const atomic_int *stop = p->is_first_stopped && job.rank == 0 ? &reads : NULL;
+    const ptk_staging_request request = {test_text("%s/local", p->source), splits, PTK_COSMOFLOW, stop};
     const ptk_status status = ptk_stage(&area, request, &job, &node);
     if (p->status == PTK_OK) {
         assert_ok(status);
