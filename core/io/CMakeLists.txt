@@ -1,6 +1,6 @@
 ptk_add_layer(io
   SOURCES
-    array_record.c buffer.c codec.c crc32.c file.c highway_hash.c input.c json.c protobuf.c riegeli.c
+    array_record.c buffer.c codec.c crc32.c file.c folder.c highway_hash.c input.c json.c protobuf.c riegeli.c
     safetensors_format.c safetensors_read.c safetensors_write.c settings.c tensor_list.c
     tf_example.c tfds_folder.c tfds_info.c tfds_split.c
     hdf5.c record_index.c shards.c tfrecord.c window_order.c

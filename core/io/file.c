@@ -1,9 +1,9 @@
 #include "io/file.h"
 
 #include "base/memory.h"
+#include "io/folder.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -75,14 +75,10 @@ bool ptk_is_folder(const char *path)
 
 bool ptk_is_empty_folder(const char *path)
 {
-    DIR *listing = opendir(path);
-    if (!listing)
-        return false;
-    bool is_empty = true;
-    for (const struct dirent *entry; is_empty && (entry = readdir(listing));)
-        is_empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
-    closedir(listing);
-    return is_empty;
+    ptk_folder folder = ptk_folder_open(path);
+    const bool has_name = ptk_folder_next(&folder);
+    ptk_folder_close(&folder);
+    return !has_name && !folder.error && ptk_is_folder(path);
 }
 
 ptk_status ptk_check_can_create(const char *path)
@@ -259,11 +255,9 @@ static bool is_partial_name(const char *name)
 
 void ptk_remove_partial_files(const char *folder)
 {
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (is_partial_name(entry->d_name))
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    closedir(listing);
+    ptk_folder listing = ptk_folder_open(folder);
+    for (const char *name; (name = ptk_folder_next(&listing));)
+        if (is_partial_name(name))
+            unlinkat(dirfd(listing.entries), name, 0);
+    ptk_folder_close(&listing);
 }

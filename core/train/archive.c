@@ -12,7 +12,7 @@ static ptk_status restore_latest(const char *folder, int64_t step, ptk_snapshot 
         const ptk_status status = ptk_checkpoint_load(ptk_run_checkpoint_path(folder, step).text, snapshot);
         if (status != PTK_ERR_INPUT)
             return status;
-        step = ptk_run_checkpoint_before(folder, step);
+        PTK_TRY(ptk_run_find_checkpoint(folder, step, &step));
         if (step < 0)
             return ptk_fail_within(status, "%s has no intact checkpoint. Restore one, or start again with --force",
                                    folder);
@@ -27,7 +27,8 @@ ptk_status ptk_archive_open(ptk_archive *archive, const char *folder, ptk_run_mo
 {
     *archive = (ptk_archive){.folder = folder, .saved_step = -1};
     PTK_TRY(ptk_run_claim(folder, mode, &archive->lock));
-    const int64_t latest = ptk_run_checkpoint_before(folder, INT64_MAX);
+    int64_t latest;
+    PTK_TRY(ptk_run_find_checkpoint(folder, INT64_MAX, &latest));
     if (latest < 0)
         return PTK_OK;
     PTK_TRY(restore_latest(folder, latest, snapshot, note, self));

@@ -3,10 +3,9 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "io/file.h"
+#include "io/folder.h"
 #include "io/tensorboard.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,17 +40,14 @@ typedef ptk_status (*file_visitor)(const char *path, int64_t stamp, void *self);
 
 static ptk_status visit_files(const char *files, file_visitor visit, void *self)
 {
-    DIR *listing = opendir(files);
-    if (!listing)
-        return errno == ENOENT ? PTK_OK : ptk_fail_errno(PTK_ERR_SYSTEM, "list", files);
+    ptk_folder listing = ptk_folder_open(files);
     ptk_status status = PTK_OK;
-    for (const struct dirent *entry; status == PTK_OK && (entry = readdir(listing));) {
-        const int64_t stamp = stamp_of(entry->d_name);
+    for (const char *name; status == PTK_OK && (name = ptk_folder_next(&listing));) {
+        const int64_t stamp = stamp_of(name);
         if (stamp >= 0)
             status = visit(path_of(files, stamp).text, stamp, self);
     }
-    closedir(listing);
-    return status;
+    return ptk_folder_finish(&listing, status, PTK_ERR_SYSTEM);
 }
 
 typedef struct restart {

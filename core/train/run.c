@@ -2,10 +2,10 @@
 
 #include "base/arithmetic.h"
 #include "io/file.h"
+#include "io/folder.h"
 #include "train/dashboard.h"
 #include "train/weights.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
@@ -73,16 +73,29 @@ static int64_t step_of(const char *name)
     return strcmp(canonical, name) == 0 ? step : -1;
 }
 
+static int64_t latest_before(ptk_folder *checkpoints, int64_t step)
+{
+    int64_t latest = -1;
+    for (const char *name; (name = ptk_folder_next(checkpoints));)
+        if (step_of(name) < step)
+            latest = ptk_max(latest, step_of(name));
+    return latest;
+}
+
+ptk_status ptk_run_find_checkpoint(const char *folder, int64_t step, int64_t *out)
+{
+    const ptk_path path = ptk_run_path(folder, PTK_RUN_CHECKPOINTS);
+    ptk_folder checkpoints = ptk_folder_open(path.text);
+    *out = latest_before(&checkpoints, step);
+    return ptk_folder_finish(&checkpoints, PTK_OK, PTK_ERR_SYSTEM);
+}
+
 int64_t ptk_run_checkpoint_before(const char *folder, int64_t step)
 {
-    DIR *listing = opendir(ptk_run_path(folder, PTK_RUN_CHECKPOINTS).text);
-    if (!listing)
-        return -1;
-    int64_t latest = -1;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (step_of(entry->d_name) < step)
-            latest = ptk_max(latest, step_of(entry->d_name));
-    closedir(listing);
+    const ptk_path path = ptk_run_path(folder, PTK_RUN_CHECKPOINTS);
+    ptk_folder checkpoints = ptk_folder_open(path.text);
+    const int64_t latest = latest_before(&checkpoints, step);
+    ptk_folder_close(&checkpoints);
     return latest;
 }
 
@@ -93,23 +106,13 @@ static ptk_status remove_file(const ptk_path path)
 
 ptk_status ptk_run_prune(const char *folder, int64_t step, int64_t keep)
 {
-    int64_t seen = 0;
-    for (int64_t at = ptk_run_checkpoint_before(folder, step + 1); at >= 0; at = ptk_run_checkpoint_before(folder, at))
+    for (int64_t at = step + 1, seen = 0;;) {
+        PTK_TRY(ptk_run_find_checkpoint(folder, at, &at));
+        if (at < 0)
+            return PTK_OK;
         if (++seen > keep)
             PTK_TRY(remove_file(ptk_run_checkpoint_path(folder, at)));
-    return PTK_OK;
-}
-
-static bool is_empty(const char *folder)
-{
-    DIR *listing = opendir(folder);
-    bool empty = true;
-    for (const struct dirent *entry; listing && empty && (entry = readdir(listing));)
-        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
-                strcmp(entry->d_name, PTK_RUN_LOCK) == 0;
-    if (listing)
-        closedir(listing);
-    return empty;
+    }
 }
 
 /* In an order that leaves a run that resumes, wherever it is cut short. */
@@ -127,8 +130,10 @@ static ptk_status remove_run(const char *folder)
 /* With no checkpoint a run starts afresh, which must not overwrite results. */
 static ptk_status check_nothing_is_lost(const char *folder)
 {
+    int64_t latest;
+    PTK_TRY(ptk_run_find_checkpoint(folder, INT64_MAX, &latest));
     const bool is_described = ptk_path_exists(ptk_run_path(folder, PTK_RUN_DESCRIPTION).text);
-    const bool has_checkpoint = ptk_run_checkpoint_before(folder, INT64_MAX) >= 0;
+    const bool has_checkpoint = latest >= 0;
     const bool has_weights = ptk_path_exists(ptk_run_path(folder, PTK_RUN_WEIGHTS).text);
     if (!is_described && (has_checkpoint || has_weights || ptk_path_exists(ptk_run_path(folder, PTK_RUN_METRICS).text)))
         return ptk_fail(PTK_ERR_INPUT,
@@ -145,7 +150,12 @@ static ptk_status check_nothing_is_lost(const char *folder)
 
 static ptk_status check_unused(const char *folder)
 {
-    if (!is_empty(folder))
+    ptk_folder listing = ptk_folder_open(folder);
+    bool is_used = false;
+    for (const char *name; !is_used && (name = ptk_folder_next(&listing));)
+        is_used = strcmp(name, PTK_RUN_LOCK) != 0;
+    PTK_TRY(ptk_folder_finish(&listing, PTK_OK, PTK_ERR_SYSTEM));
+    if (is_used)
         return ptk_fail(PTK_ERR_ARGUMENT,
                         "%s exists. Continue it with --resume, replace it with --force, or choose "
                         "another --out",

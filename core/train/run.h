@@ -27,6 +27,8 @@ ptk_path ptk_folder_of(const char *file);
 /* The same, but for a checkpoint the folder above. */
 ptk_path ptk_run_folder_of(const char *file);
 /* The latest checkpoint before `step`, or -1. */
+ptk_status ptk_run_find_checkpoint(const char *folder, int64_t step, int64_t *out);
+/* The same among those that can be listed. Not for choosing one to load. */
 int64_t ptk_run_checkpoint_before(const char *folder, int64_t step);
 /* Of the checkpoints up to `step`, keeps the last few. */
 ptk_status ptk_run_prune(const char *folder, int64_t step, int64_t keep);

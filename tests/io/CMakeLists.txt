@@ -20,6 +20,8 @@ foreach(name array_record codec file highway_hash json memory_limit protobuf rec
   ptk_add_test(${name} USES ptk_test_files ptk_test_writers)
 endforeach()
 ptk_add_test(parquet_writer USES ptk_test_files)
+ptk_add_test(folder USES ptk_mlperf ptk_mlpf ptk_test_files)
+target_link_options(test_io_folder PRIVATE LINKER:--wrap=readdir64)
 
 add_executable(copy_safetensors copy_safetensors.c)
 target_link_libraries(copy_safetensors PRIVATE ptk_io)

@@ -3,6 +3,7 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "io/folder.h"
 #include "io/ranges.h"
 #include "jedinet/toy.h"
 #include "train/run.h"
@@ -33,19 +34,23 @@ static bool is_toy(const char *location)
     return strcmp(location, "toy") == 0 || strcmp(location, PTK_TOY_JETS) == 0;
 }
 
+static bool is_member(const char *name)
+{
+    return *name != '.' && ptk_is_hdf5_name(name);
+}
+
 static int is_hdf5_entry(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.' && ptk_is_hdf5_name(entry->d_name);
+    return is_member(entry->d_name);
 }
 
 static bool has_hdf5_files(const char *folder)
 {
-    DIR *listing = opendir(folder);
+    ptk_folder listing = ptk_folder_open(folder);
     bool is_found = false;
-    for (const struct dirent *entry; listing && !is_found && (entry = readdir(listing));)
-        is_found = is_hdf5_entry(entry);
-    if (listing)
-        closedir(listing);
+    for (const char *name; !is_found && (name = ptk_folder_next(&listing));)
+        is_found = is_member(name);
+    ptk_folder_close(&listing);
     return is_found;
 }
 

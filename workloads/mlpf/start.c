@@ -25,7 +25,8 @@ static ptk_status open_checkpoint(const char *path, json_t *recipe, ptk_safetens
 {
     if (ptk_is_upstream_model(path))
         return ptk_upstream_import(path, recipe, out);
-    const int64_t latest = ptk_run_checkpoint_before(path, INT64_MAX);
+    int64_t latest;
+    PTK_TRY(ptk_run_find_checkpoint(path, INT64_MAX, &latest));
     PTK_TRY(ptk_mlpf_open_weights(latest < 0 ? path : ptk_run_checkpoint_path(path, latest).text, out));
     if (!ptk_safetensors_metadata(*out, "validation"))
         return ptk_fail(PTK_ERR_INPUT, "%s has no optimiser's state. Give a run's folder, or one of its checkpoints",

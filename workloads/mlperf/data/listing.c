@@ -3,10 +3,9 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "io/buffer.h"
+#include "io/folder.h"
 #include "mlperf/data/files.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <string.h>
 
 bool ptk_is_archive_name(const char *name)
@@ -18,29 +17,17 @@ bool ptk_is_archive_name(const char *name)
     return false;
 }
 
-/* Only errno tells a failure from the end. */
-static const struct dirent *next_entry(DIR *entries)
-{
-    errno = 0;
-    return readdir(entries);
-}
-
 /* Each name with its NUL. */
 static ptk_status read_names(ptk_listing *listing, ptk_mlperf_kind kind, ptk_byte_buffer *text)
 {
-    DIR *entries = opendir(listing->folder.text);
-    if (!entries)
-        return errno == ENOENT ? PTK_OK : ptk_fail_errno(PTK_ERR_INPUT, "list", listing->folder.text);
-    for (const struct dirent *entry; (entry = next_entry(entries));) {
-        const char *name = entry->d_name;
+    ptk_folder folder = ptk_folder_open(listing->folder.text);
+    for (const char *name; (name = ptk_folder_next(&folder));) {
         if (ptk_is_sample_name(kind, name) || ptk_is_archive_name(name))
             ptk_append(text, name, strlen(name) + 1);
         else if (*name != '.' && strcmp(name, PTK_RANGE_FILE) != 0 && listing->left_out.count++ == 0)
             listing->left_out.example = ptk_run_path(listing->folder.text, name);
     }
-    const ptk_status status = errno ? ptk_fail_errno(PTK_ERR_INPUT, "list", listing->folder.text) : text->status;
-    closedir(entries);
-    return status;
+    return ptk_folder_finish(&folder, text->status, PTK_ERR_INPUT);
 }
 
 static int compare_names(const void *a, const void *b)

@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "io/file.h"
+#include "io/folder.h"
 #include "io/tfds_folder.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -37,17 +37,15 @@ static ptk_status refuse_unconverted(const char *path)
 /* A folder is refused if it holds such files and nothing else. */
 static ptk_status refuse_unconverted_folder(const char *path)
 {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return PTK_OK;
+    ptk_folder folder = ptk_folder_open(path);
     ptk_status status = PTK_OK;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    for (const char *name; (name = ptk_folder_next(&folder));) {
         char file[PATH_MAX + NAME_MAX + 1];
-        snprintf(file, sizeof file, "%s/%s", path, entry->d_name);
-        if (entry->d_name[0] != '.' && (status = refuse_unconverted(file)) == PTK_OK)
+        snprintf(file, sizeof file, "%s/%s", path, name);
+        if (*name != '.' && (status = refuse_unconverted(file)) == PTK_OK)
             break;
     }
-    closedir(folder);
+    ptk_folder_close(&folder);
     return status;
 }
 

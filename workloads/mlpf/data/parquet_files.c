@@ -2,11 +2,11 @@
 
 #include "base/memory.h"
 #include "io/file.h"
+#include "io/folder.h"
 #include "io/parquet/reader.h"
 #include "io/tfds_folder.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,13 +20,11 @@ static bool is_member(const char *name)
 
 static bool has_member(const char *path)
 {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return false;
+    ptk_folder folder = ptk_folder_open(path);
     bool is_found = false;
-    for (const struct dirent *entry; !is_found && (entry = readdir(folder));)
-        is_found = is_member(entry->d_name);
-    closedir(folder);
+    for (const char *name; !is_found && (name = ptk_folder_next(&folder));)
+        is_found = is_member(name);
+    ptk_folder_close(&folder);
     return is_found;
 }
 
@@ -57,17 +55,14 @@ ptk_status ptk_parquet_files_list(const char *path, ptk_parquet_files *files)
 {
     if (!ptk_is_folder(path))
         return add_file(files, path, "");
-    DIR *folder = opendir(path);
-    if (!folder)
-        return ptk_fail_errno(PTK_ERR_INPUT, "open the dataset", path);
+    ptk_folder folder = ptk_folder_open(path);
     ptk_status status = PTK_OK;
-    for (const struct dirent *entry; status == PTK_OK && (entry = readdir(folder));)
-        if (is_member(entry->d_name))
-            status = add_file(files, path, entry->d_name);
-    closedir(folder);
+    for (const char *name; status == PTK_OK && (name = ptk_folder_next(&folder));)
+        if (is_member(name))
+            status = add_file(files, path, name);
     if (files->count > 1)
         qsort((void *)files->paths, (size_t)files->count, sizeof *files->paths, compare_paths);
-    return status;
+    return ptk_folder_finish(&folder, status, PTK_ERR_INPUT);
 }
 
 void ptk_parquet_files_release(ptk_parquet_files *files)

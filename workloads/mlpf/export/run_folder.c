@@ -2,10 +2,10 @@
 #include "mlpf/export/run_files.h"
 
 #include "base/arithmetic.h"
+#include "io/folder.h"
 #include "io/yaml.h"
 #include "mlpf/upstream/layout.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,17 +49,14 @@ static ptk_status write_files(const char *folder, const ptk_mlpf_source *source,
 static ptk_status remove_checkpoints(const char *folder)
 {
     const ptk_path checkpoints = ptk_run_path(folder, PTK_UPSTREAM_CHECKPOINTS);
-    DIR *listing = opendir(checkpoints.text);
-    if (!listing)
-        return ptk_fail_errno(PTK_ERR_SYSTEM, "list", checkpoints.text);
+    ptk_folder listing = ptk_folder_open(checkpoints.text);
     ptk_status status = PTK_OK;
-    for (const struct dirent *entry; status == PTK_OK && (entry = readdir(listing));) {
-        const ptk_path path = ptk_run_path(checkpoints.text, entry->d_name);
-        if (ptk_path_ends_with(entry->d_name, ".pth") && unlink(path.text) != 0)
+    for (const char *name; status == PTK_OK && (name = ptk_folder_next(&listing));) {
+        const ptk_path path = ptk_run_path(checkpoints.text, name);
+        if (ptk_path_ends_with(name, ".pth") && unlink(path.text) != 0)
             status = ptk_fail_errno(PTK_ERR_SYSTEM, "remove", path.text);
     }
-    closedir(listing);
-    return status;
+    return ptk_folder_finish(&listing, status, PTK_ERR_SYSTEM);
 }
 
 static void remove_draft(const char *draft, int64_t step)

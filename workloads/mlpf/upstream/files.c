@@ -1,9 +1,9 @@
 /* Finding the files of a run. */
+#include "io/folder.h"
 #include "mlpf/upstream/import.h"
 #include "mlpf/upstream/layout.h"
 #include "mlpf/upstream/parts.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -42,24 +42,20 @@ static void consider(candidates *found, const char *folder, const char *name)
     }
 }
 
-static void search(candidates *found, const char *folder)
+static ptk_status search(candidates *found, const char *folder)
 {
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (entry->d_name[0] != '.' && has_torch_ending(entry->d_name))
-            consider(found, folder, entry->d_name);
-    closedir(listing);
+    ptk_folder listing = ptk_folder_open(folder);
+    for (const char *name; (name = ptk_folder_next(&listing));)
+        if (*name != '.' && has_torch_ending(name))
+            consider(found, folder, name);
+    return ptk_folder_finish(&listing, PTK_OK, PTK_ERR_INPUT);
 }
 
 /* Older runs keep them beside the configuration. */
-static candidates search_run(const char *folder)
+static ptk_status search_run(candidates *found, const char *folder)
 {
-    candidates found = {0};
-    search(&found, folder);
-    search(&found, ptk_run_path(folder, PTK_UPSTREAM_CHECKPOINTS).text);
-    return found;
+    PTK_TRY(search(found, folder));
+    return search(found, ptk_run_path(folder, PTK_UPSTREAM_CHECKPOINTS).text);
 }
 
 static bool has(const char *folder, const char *name)
@@ -80,7 +76,7 @@ static bool has_any(const candidates *found)
 bool ptk_is_upstream_training(const char *folder)
 {
     candidates at_top = {0};
-    search(&at_top, folder);
+    (void)search(&at_top, folder);
     return has_any(&at_top) || has(folder, "history");
 }
 
@@ -90,7 +86,8 @@ bool ptk_is_upstream_model(const char *path)
         return has_torch_ending(path) || ptk_looks_like_torch_file(path);
     if (has(path, PTK_RUN_WEIGHTS) || has(path, PTK_RUN_DESCRIPTION))
         return false;
-    const candidates found = search_run(path);
+    candidates found = {0};
+    (void)search_run(&found, path); /* the folder's reader reports it */
     return has_side_files(path) || has_any(&found);
 }
 
@@ -99,7 +96,8 @@ ptk_status ptk_upstream_find_checkpoint(const char *path, bool latest, ptk_path 
     snprintf(out->text, sizeof out->text, "%s", path);
     if (!ptk_is_folder(path))
         return PTK_OK;
-    const candidates found = search_run(path);
+    candidates found = {0};
+    PTK_TRY(search_run(&found, path));
     if (*found.latest.text && (latest || !*found.best.text))
         *out = found.latest;
     else if (*found.best.text)
