@@ -38,6 +38,17 @@ __attribute__((visibility("default"))) const char *__lsan_default_suppressions(v
 }
 #endif
 
+#ifdef __SANITIZE_THREAD__
+const char *__tsan_default_suppressions(void);
+
+/* At exit UCX destroys the lock of its table of handlers without stopping its own thread, which still runs if a failure
+ * has left a worker behind. Partikern itself destroys no such lock. */
+__attribute__((visibility("default"))) const char *__tsan_default_suppressions(void)
+{
+    return "race_top:pthread_rwlock_destroy\n";
+}
+#endif
+
 static void meet(board_user *user)
 {
     user->meetings++;
