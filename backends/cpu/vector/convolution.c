@@ -4,6 +4,7 @@
 
 #include "backends/cpu/vector/patches.h"
 #include "backends/cpu/vector/strip.h"
+#include "backends/cpu/vector/winograd_squares.h"
 
 enum { GATHERED_ROWS = 4 * STRIP_ROWS }; /* they stay in L1 */
 
@@ -143,6 +144,8 @@ VECTOR_KERNEL(convolve)
         return convolve_depthwise(call);
     if (job.corners)
         return convolve_pooled(call);
+    if (choose_scheme(a))
+        return convolve_by_winograd(call);
     job.patches = (patches){.sources = job.sources, .type = a->source_type, .channels = a->source_channels};
     for (int number = 0; number < count_phases(a->rule); number++) {
         find_phase(a->rule, ptk_live_rows(job.offsets, a->rows), number, &job.patches.phase);

@@ -1,4 +1,4 @@
-/* The two kernels of convolutions hand the depthwise and the pooled ones to these. */
+/* The two kernels of convolutions hand the special ones to these. */
 #pragma once
 
 #include "backends/cpu/vector/kernels.h"
@@ -11,3 +11,7 @@ ptk_status correlate_depthwise(const ptk_cpu_call *call);
 ptk_status convolve_pooled(const ptk_cpu_call *call);
 #define correlate_pooled VECTOR_SYMBOL(correlate_pooled)
 ptk_status correlate_pooled(const ptk_cpu_call *call);
+#define convolve_by_winograd VECTOR_SYMBOL(convolve_by_winograd)
+ptk_status convolve_by_winograd(const ptk_cpu_call *call);
+#define correlate_by_winograd VECTOR_SYMBOL(correlate_by_winograd)
+ptk_status correlate_by_winograd(const ptk_cpu_call *call);

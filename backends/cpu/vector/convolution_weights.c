@@ -2,6 +2,7 @@
  */
 #include "backends/cpu/vector/convolution.h"
 #include "backends/cpu/vector/patches.h"
+#include "backends/cpu/vector/winograd_squares.h"
 
 enum { SUMS_FLOATS = CHUNK_DEPTH * PATCH_STRIDE, PATCH_FLOATS = BLOCK_DEPTH * PATCH_STRIDE };
 _Static_assert((int)BLOCK_COLS <= (int)CHUNK_DEPTH, "a task's sums fit either way round");
@@ -93,6 +94,8 @@ VECTOR_KERNEL(correlate)
         return correlate_depthwise(call);
     if (job.corners)
         return correlate_pooled(call);
+    if (choose_scheme(a))
+        return correlate_by_winograd(call);
     job.patches = (patches){.sources = job.sources, .type = a->source_type, .channels = a->source_channels};
     find_phase(a->rule, ptk_live_rows(job.offsets, a->rows), 0, &job.patches.phase);
     cut_into_chunks(&job.patches, CHUNK_DEPTH);

@@ -1,6 +1,8 @@
 /* The vector kernels take chunks of 288 values of a patch, blocks of 288 pixels by 256 channels, and panels of 16
  * or 64. Depthwise they take groups of 32 or 64 channels, and blocks of 256. A weight's gradient has parts from 512
- * pixels on, and depthwise from 64. OpenMP on the host takes slabs of 2^20 values of patches. */
+ * pixels on, and depthwise from 64. OpenMP on the host takes slabs of 2^20 values of patches.
+ * Winograd's schemes take 3 x 3 taps from 32 channels and 12 squares of 4 x 4 coarse pixels on, with a stride in
+ * batches of 42 squares. */
 #include "ops/convolution/convolution.h"
 #include "conformance/cases/recipe.h"
 
@@ -35,6 +37,11 @@ static const recipe RECIPES[] = {
     {"pieces of a tap in bf16", SEGMENTS(1), {1, 3, 3}, {1, 3, 3}, 291, 66, 1, 1, PTK_BF16, PTK_BF16},
     {"transposed across blocks of pixels", SEGMENTS(2), {1, 12, 13}, {1, 3, 3}, 17, 65, 2, .is_transposed = true},
     {"across slabs", SEGMENTS(2), {1, 23, 24}, {1, 3, 3}, 112, 2},
+    {"squares over the edges", SEGMENTS(2), {1, 9, 13}, {1, 3, 3}, 35, 33},
+    {"squares with no live rows", SEGMENTS(0), {1, 9, 13}, {1, 3, 3}, 32, 32},
+    {"squares in bf16", SEGMENTS(1), {1, 9, 13}, {1, 3, 3}, 32, 65, 1, 1, PTK_BF16, PTK_BF16, .has_taps_first = true},
+    {"strided squares in batches and parts", SEGMENTS(1), {1, 49, 49}, {1, 3, 3}, 32, 32, 2},
+    {"transposed squares from fp16", SEGMENTS(1), {1, 10, 15}, {1, 3, 3}, 32, 32, 2, 1, PTK_F16, .is_transposed = true},
 };
 
 static const recipe DEPTHWISE_RECIPES[] = {
