@@ -146,6 +146,8 @@ VECTOR_KERNEL(convolve)
         return convolve_pooled(call);
     if (choose_scheme(a))
         return convolve_by_winograd(call);
+    if (has_few_results(a))
+        return convolve_to_few_results(call);
     job.patches = (patches){.sources = job.sources, .type = a->source_type, .channels = a->source_channels};
     for (int number = 0; number < count_phases(a->rule); number++) {
         find_phase(a->rule, ptk_live_rows(job.offsets, a->rows), number, &job.patches.phase);

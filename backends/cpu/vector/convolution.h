@@ -15,3 +15,7 @@ ptk_status correlate_pooled(const ptk_cpu_call *call);
 ptk_status convolve_by_winograd(const ptk_cpu_call *call);
 #define correlate_by_winograd VECTOR_SYMBOL(correlate_by_winograd)
 ptk_status correlate_by_winograd(const ptk_cpu_call *call);
+#define has_few_results VECTOR_SYMBOL(has_few_results)
+bool has_few_results(const ptk_convolution_args *a);
+#define convolve_to_few_results VECTOR_SYMBOL(convolve_to_few_results)
+ptk_status convolve_to_few_results(const ptk_cpu_call *call);

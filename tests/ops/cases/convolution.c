@@ -2,7 +2,7 @@
  * or 64. Depthwise they take groups of 32 or 64 channels, and blocks of 256. A weight's gradient has parts from 512
  * pixels on, and depthwise from 64. OpenMP on the host takes slabs of 2^20 values of patches.
  * Winograd's schemes take 3 x 3 taps from 32 channels and 12 squares of 4 x 4 coarse pixels on, with a stride in
- * batches of 42 squares. */
+ * batches of 42 squares. Up to 4 results from 48 channels or more have a kernel too. */
 #include "ops/convolution/convolution.h"
 #include "conformance/cases/recipe.h"
 
@@ -32,7 +32,7 @@ static const recipe RECIPES[] = {
     {"transposed from fp16 to fp32", SEGMENTS(1), {1, 3, 4}, {1, 3, 3}, 8, 3, 2, 1, PTK_F16, .is_transposed = true},
     {"parts of the weights' gradient", SEGMENTS(2), {1, 23, 25}, {1, 3, 3}, 2, 3},
     {"several taps in each of several chunks", SEGMENTS(1), {3, 4, 7}, {3, 3, 3}, 32, 19, .has_taps_first = true},
-    {"dilated taps that mostly miss", SEGMENTS(2), {1, 8, 15}, {1, 3, 3}, 150, 3, 1, 7},
+    {"dilated taps that mostly miss", SEGMENTS(2), {1, 8, 15}, {1, 3, 3}, 150, 5, 1, 7},
     {"pointwise across all blocks", SEGMENTS(1), {1, 3, 7}, {1, 1, 1}, 300, 270},
     {"pieces of a tap in bf16", SEGMENTS(1), {1, 3, 3}, {1, 3, 3}, 291, 66, 1, 1, PTK_BF16, PTK_BF16},
     {"transposed across blocks of pixels", SEGMENTS(2), {1, 12, 13}, {1, 3, 3}, 17, 65, 2, .is_transposed = true},
@@ -42,6 +42,8 @@ static const recipe RECIPES[] = {
     {"squares in bf16", SEGMENTS(1), {1, 9, 13}, {1, 3, 3}, 32, 65, 1, 1, PTK_BF16, PTK_BF16, .has_taps_first = true},
     {"strided squares in batches and parts", SEGMENTS(1), {1, 49, 49}, {1, 3, 3}, 32, 32, 2},
     {"transposed squares from fp16", SEGMENTS(1), {1, 10, 15}, {1, 3, 3}, 32, 32, 2, 1, PTK_F16, .is_transposed = true},
+    {"few results across blocks", SEGMENTS(2), {1, 12, 13}, {1, 3, 3}, 50, 3, 2, .is_transposed = true},
+    {"few results backward, in bf16", SEGMENTS(2), {1, 4, 5}, {1, 3, 3}, 4, 49, 1, 2, PTK_BF16, PTK_BF16},
 };
 
 static const recipe DEPTHWISE_RECIPES[] = {
