@@ -17,7 +17,7 @@ function(ptk_add_backends target)
   set(vector_sources
     attention_backward.c attention_forward.c attention_keys.c attention_masks.c bin_softmax.c bins.c calorimeter.c
     channels.c concat.c convolution.c convolution_weights.c cubes.c cubes_forward.c cubes_input.c cubes_weights.c
-    depthwise.c dropout.c edges_backward.c edges_forward.c edges_strip.c few_results.c gate.c int8.c
+    depthwise.c depthwise_runs.c dropout.c edges_backward.c edges_forward.c edges_strip.c few_results.c gate.c int8.c
     linear.c linear_weights.c norm.c optimiser.c pack.c patches.c permute.c phase.c pixels.c probe.c product.c reduce.c
     segment.c slabs.c strip.c table.c transposed.c winograd.c winograd_schemes.c winograd_squares.c winograd_weights.c)
   list(TRANSFORM vector_sources PREPEND ${here}/cpu/vector/)

@@ -141,7 +141,7 @@ VECTOR_KERNEL(convolve)
     PTK_BIND(job, call);
     const ptk_convolution_args *a = &job.a;
     if (a->is_depthwise)
-        return convolve_depthwise(call);
+        return suits_runs(a) ? convolve_in_runs(call) : convolve_depthwise(call);
     if (job.corners)
         return convolve_pooled(call);
     if (choose_scheme(a))

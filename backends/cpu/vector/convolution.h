@@ -7,6 +7,12 @@
 ptk_status convolve_depthwise(const ptk_cpu_call *call);
 #define correlate_depthwise VECTOR_SYMBOL(correlate_depthwise)
 ptk_status correlate_depthwise(const ptk_cpu_call *call);
+#define suits_runs VECTOR_SYMBOL(suits_runs)
+bool suits_runs(const ptk_convolution_args *a);
+#define convolve_in_runs VECTOR_SYMBOL(convolve_in_runs)
+ptk_status convolve_in_runs(const ptk_cpu_call *call);
+#define correlate_in_runs VECTOR_SYMBOL(correlate_in_runs)
+ptk_status correlate_in_runs(const ptk_cpu_call *call);
 #define convolve_pooled VECTOR_SYMBOL(convolve_pooled)
 ptk_status convolve_pooled(const ptk_cpu_call *call);
 #define correlate_pooled VECTOR_SYMBOL(correlate_pooled)

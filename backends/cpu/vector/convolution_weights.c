@@ -91,7 +91,7 @@ VECTOR_KERNEL(correlate)
     PTK_BIND(job, call);
     const ptk_convolution_args *a = &job.a;
     if (a->is_depthwise)
-        return correlate_depthwise(call);
+        return suits_runs(a) ? correlate_in_runs(call) : correlate_depthwise(call);
     if (job.corners)
         return correlate_pooled(call);
     if (choose_scheme(a))

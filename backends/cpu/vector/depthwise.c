@@ -1,6 +1,7 @@
 /* Convolutions of each channel alone. The lanes run along the channels, and the weights are copied to [tap, channel].
  */
-#include "backends/cpu/vector/convolution.h"
+#include "backends/cpu/vector/depthwise.h"
+
 #include "backends/cpu/vector/phase.h"
 
 enum { GROUP_VECTORS = 4, GROUP_CHANNELS = GROUP_VECTORS * LANES, TASK_CHANNELS = 256 };
@@ -23,21 +24,6 @@ VECTOR_INLINE void list_live_taps(const phase *p, cursor c, int64_t channels, in
     }
     live->count = count;
 }
-
-VECTOR_INLINE vec read_operand(const void *values, int32_t type, int32_t precision, int64_t at, int64_t left)
-{
-    const vec value = vec_read(values, type, at, left);
-    return type == precision ? value : vec_round_to(precision, value);
-}
-
-/* Makes the types constants if all are float32. */
-#define FOR_ITS_TYPES(a, statement)                                                             \
-    if ((a).source_type == PTK_F32 && (a).result_type == PTK_F32 && (a).precision == PTK_F32) { \
-        (a).source_type = (a).result_type = (a).precision = PTK_F32;                            \
-        statement;                                                                              \
-    } else {                                                                                    \
-        statement;                                                                              \
-    }
 
 typedef struct depthwise_job {
     const int32_t *offsets;

@@ -2,7 +2,8 @@
  * or 64. Depthwise they take groups of 32 or 64 channels, and blocks of 256. A weight's gradient has parts from 512
  * pixels on, and depthwise from 64. OpenMP on the host takes slabs of 2^20 values of patches.
  * Winograd's schemes take 3 x 3 taps from 32 channels and 12 squares of 4 x 4 coarse pixels on, with a stride in
- * batches of 42 squares. Up to 4 results from 48 channels or more have a kernel too. */
+ * batches of 42 squares. Up to 4 results from 48 channels or more have a kernel too, as have depthwise 3 x 3 taps with
+ * no stride, in runs of 6 pixels. */
 #include "ops/convolution/convolution.h"
 #include "conformance/cases/recipe.h"
 
@@ -51,7 +52,9 @@ static const recipe DEPTHWISE_RECIPES[] = {
     {"no live rows", SEGMENTS(0), {1, 3, 3}, {1, 3, 3}, 2},
     {"a stride", SEGMENTS(2), {1, 7, 6}, {1, 3, 3}, 17, 0, 2},
     {"dilated, in parts", SEGMENTS(1), {1, 9, 15}, {1, 3, 3}, 5, 0, 1, 2},
-    {"across groups and blocks", NO_OFFSETS(2), {1, 8, 9}, {1, 3, 3}, 256 + 64 + 24},
+    {"across groups and blocks", NO_OFFSETS(2), {1, 8, 9}, {1, 2, 3}, 256 + 64 + 24},
+    {"across runs and vectors", SEGMENTS(2), {1, 5, 13}, {1, 3, 3}, 35},
+    {"a run in fp16 to fp32", SEGMENTS(1), {1, 3, 7}, {1, 3, 3}, 17, 0, 1, 1, PTK_F16, .has_taps_first = true},
     {"bf16", SEGMENTS(2), {1, 4, 5}, {1, 3, 3}, 70, 0, 1, 1, PTK_BF16, PTK_BF16},
     {"fp16 to fp32", SEGMENTS(1), {1, 4, 5}, {1, 3, 3}, 9, 0, 2, 1, PTK_F16},
 };
