@@ -78,8 +78,8 @@ static ptk_status run_staged(ptk_fit_workspace *w, const ptk_calorimeter *c, int
 {
     enum { ALIGNMENT = 256 };
     size_t starts[ARRAYS + 1] = {0};
-    for (int a = 0; a < ARRAYS; a++)
-        starts[a + 1] = starts[a] + (size_t)ptk_round_up((int64_t)host[a].bytes, ALIGNMENT);
+    for (int a = 0; a < ARRAYS; a++) /* the outputs have no gaps, or bytes that nothing wrote would come back */
+        starts[a + 1] = starts[a] + (size_t)ptk_round_up((int64_t)host[a].bytes, a < HITS ? ALIGNMENT : 1);
     PTK_TRY(reserve(w, c->device, starts[ARRAYS]));
     ptk_view views[ARRAYS];
     for (int a = 0; a < ARRAYS; a++)
