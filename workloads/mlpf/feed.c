@@ -31,18 +31,31 @@ static int find_type(const ptk_integer_list *types, float type)
     return place;
 }
 
+/* Types follow each other at random, so a search for each element would mispredict a branch for most. */
+enum { LISTED_TYPES = 32 };
+
+static int look_up_type(const int places[LISTED_TYPES], const ptk_integer_list *types, float type)
+{
+    const bool is_listed = type >= 0 && type < LISTED_TYPES && (float)(int)type == type;
+    return is_listed ? places[(int)type] : find_type(types, type);
+}
+
 /* A stable counting sort. */
 static void sort_by_type(integers offsets, integers order, const ptk_mlpf_config *config, const ptk_mlpf_batch *batch)
 {
     int32_t next[PTK_MAX_LIST_LENGTH + 2];
+    int places[LISTED_TYPES];
+    for (int type = 0; type < LISTED_TYPES; type++)
+        places[type] = find_type(&config->elemtypes, (float)type);
     fill_from(offsets, 0, 0);
     for (int64_t row = 0; row < batch->rows; row++)
-        offsets.values[find_type(&config->elemtypes, batch->x[row * config->input_dim]) + 1]++;
+        offsets.values[look_up_type(places, &config->elemtypes, batch->x[row * config->input_dim]) + 1]++;
     for (int64_t type = 1; type < offsets.count; type++)
         offsets.values[type] += offsets.values[type - 1];
     memcpy(next, offsets.values, (size_t)offsets.count * sizeof *next);
     for (int64_t row = 0; row < batch->rows; row++)
-        order.values[next[find_type(&config->elemtypes, batch->x[row * config->input_dim])]++] = (int32_t)row;
+        order.values[next[look_up_type(places, &config->elemtypes, batch->x[row * config->input_dim])]++] =
+            (int32_t)row;
 }
 
 static void write_noise_keys(uint32_t *keys, const ptk_mlpf_batch *batch)
