@@ -127,11 +127,12 @@ PTK_KERNEL(channel_sums, i, PTK_IN(int32_t, offsets), PTK_IN(void, x), PTK_IN(fl
 {
     const ptk_index channel = i % a.channels;
     const ptk_span span = ptk_pixels_of_part(offsets, a, i / a.channels);
+    const float mean = moments ? moments[channel] : 0.0f, inverse_spread = ptk_inverse_spread(moments, a, channel);
     float plain = 0.0f, weighted = 0.0f;
     for (ptk_index entry = span.begin * a.channels + channel; entry < span.end * a.channels; entry += a.channels) {
         const float gradient = ptk_gradient_before_slope(y, dy, a, entry);
         plain += gradient;
-        weighted += x ? gradient * ptk_standardise(x, moments, a, entry) : 0.0f;
+        weighted += x ? gradient * ((ptk_load(x, a.type, entry) - mean) * inverse_spread) : 0.0f;
     }
     ptk_store_sums(parts, a, i / a.channels, channel, (float)(span.end - span.begin), plain, weighted);
 }
