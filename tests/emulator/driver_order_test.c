@@ -96,6 +96,37 @@ static void a_graph_runs_at_each_replay_and_not_before(void)
     assert_done(executable_destroy(executable));
 }
 
+/* A fill, and then on another stream a copy that may wait for it. */
+static int capture_two_streams(bool waits, bool joins, void **graph)
+{
+    assert_done(capture_begin(the.stream, PTK_DRIVER_CAPTURE_THREAD_LOCAL));
+    assert_done(event_record(the.event, the.stream));
+    assert_done(fill(the.memory, 1, 1, the.stream));
+    if (waits)
+        assert_done(event_record(the.event, the.stream));
+    assert_done(stream_wait(the.other_stream, the.event, 0));
+    assert_done(copy_within(the.other_memory, the.memory, 1, the.other_stream));
+    assert_done(event_record(the.event, the.other_stream));
+    if (joins)
+        assert_done(stream_wait(the.stream, the.event, 0));
+    return driver->capture_end(the.stream, graph);
+}
+
+static void branches_of_a_graph_run_backwards_unless_they_wait(void)
+{
+    void *graph, *executable;
+    assert_int_equal(capture_two_streams(true, false, &graph), EMU_CAPTURE_INVALIDATED);
+    for (int waits = 0; waits < 2; waits++) {
+        assert_done(fill(the.memory, 0, 1, the.stream));
+        assert_int_equal(capture_two_streams(waits, true, &graph), EMU_OK);
+        assert_done(graph_instantiate(&executable, graph, 0));
+        assert_done(executable_launch(executable, the.stream));
+        assert_int_equal(first_byte(the.other_memory, the.stream), waits);
+        assert_done(executable_destroy(executable));
+        assert_done(graph_destroy(graph));
+    }
+}
+
 static void replay_on_freed_memory(void)
 {
     void *executable = capture_copy();
@@ -136,6 +167,7 @@ int main(void)
         REFUSED(event_recorded_too_early, "a fill races with a copy within the device"),
         REFUSED(timing_an_event_that_has_not_passed, "nothing has waited for the event"),
         ACCEPTED(a_graph_runs_at_each_replay_and_not_before),
+        ACCEPTED(branches_of_a_graph_run_backwards_unless_they_wait),
         REFUSED(replay_on_freed_memory, "uses memory that was freed"),
         REFUSED(illegal_calls_during_capture, "not allowed during a capture"),
     };

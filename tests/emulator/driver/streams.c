@@ -8,8 +8,9 @@
 
 struct emu_event {
     emu_object object;
-    emu_moment moment; /* with no stream until it is recorded */
-    int queries;       /* since then */
+    emu_moment moment;         /* with no stream until it is recorded */
+    int queries;               /* since then */
+    emu_branch_point captured; /* in the place of the moment, if it was recorded in a capture */
 };
 
 enum { QUERIES_TOO_EARLY = 2 };
@@ -98,7 +99,7 @@ emu_error emu_submit(emu_stream *stream, const emu_work *work)
 {
     EMU_TRY(emu_check_handle(stream, EMU_STREAM));
     if (stream->capture)
-        return emu_capture_work(stream->capture, work);
+        return emu_capture_work(stream, work);
     EMU_TRY(check_for_races(stream, work));
     emu_append_work(&stream->pending, work)->ticket = stream->end.tickets[stream->slot] = ++last_ticket;
     stream->end.microseconds += work->microseconds;
@@ -127,7 +128,8 @@ emu_error emu_create_event(void **out, unsigned flags)
 emu_error emu_record_event(emu_event *event, emu_stream *stream)
 {
     EMU_TRY(emu_check_handle(event, EMU_EVENT));
-    EMU_TRY(emu_check_stream_not_capturing(stream));
+    EMU_TRY(emu_check_handle(stream, EMU_STREAM));
+    event->captured = stream->capture ? emu_find_branch_end(stream) : (emu_branch_point){0};
     event->moment = stream->end;
     event->queries = 0;
     return EMU_OK;
@@ -143,9 +145,11 @@ static bool run_awaited_work(const emu_work *work, char *const *places)
 emu_error emu_wait_for_event(emu_stream *stream, const emu_event *event, unsigned flags)
 {
     EMU_TRY(emu_check_handle(event, EMU_EVENT));
-    EMU_TRY(emu_check_stream_not_capturing(stream));
+    EMU_TRY(emu_check_handle(stream, EMU_STREAM));
     if (flags)
         return emu_complain(EMU_INVALID_VALUE, "the flags must be 0");
+    if (stream->capture || event->captured.capture)
+        return emu_wait_in_capture(stream, &event->captured);
     const emu_moment *moment = &event->moment;
     if (!moment->stream)
         return EMU_OK;
@@ -158,15 +162,22 @@ emu_error emu_wait_for_event(emu_stream *stream, const emu_event *event, unsigne
                                           .details_bytes = sizeof *moment});
 }
 
-emu_error emu_sync_event(emu_event *event)
+static emu_error check_not_captured(const emu_event *event)
 {
     EMU_TRY(emu_check_handle(event, EMU_EVENT));
+    return event->captured.capture ? emu_complain(EMU_ILLEGAL_STATE, "the event was last recorded in a capture")
+                                   : EMU_OK;
+}
+
+emu_error emu_sync_event(emu_event *event)
+{
+    EMU_TRY(check_not_captured(event));
     return wait_on_host(&event->moment);
 }
 
 emu_error emu_query_event(emu_event *event)
 {
-    EMU_TRY(emu_check_handle(event, EMU_EVENT));
+    EMU_TRY(check_not_captured(event));
     const emu_moment *moment = &event->moment;
     if (!moment->stream || !has_work_up_to(moment->stream, own_ticket(moment)))
         return EMU_OK;
@@ -179,7 +190,7 @@ emu_error emu_query_event(emu_event *event)
 
 static emu_error check_passed(const emu_event *event)
 {
-    EMU_TRY(emu_check_handle(event, EMU_EVENT));
+    EMU_TRY(check_not_captured(event));
     if (!event->moment.stream)
         return emu_complain(EMU_INVALID_HANDLE, "the event was never recorded");
     if (has_work_up_to(event->moment.stream, own_ticket(&event->moment)))

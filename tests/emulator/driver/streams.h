@@ -3,7 +3,7 @@
 
 #include "emulator/driver/work.h"
 
-enum { EMU_MAX_STREAMS = 64 };
+enum { EMU_MAX_STREAMS = 128 };
 
 /* A point in a stream, and all that is ordered before it. */
 typedef struct emu_moment {
