@@ -138,6 +138,28 @@ static void find_open_gradients(ptk_layout *layout)
     }
 }
 
+static ptk_status place_blocks(ptk_layout *layout)
+{
+    return ptk_arena_place(layout->blocks + PTK_INPUT_BLOCK, layout->block_count - PTK_INPUT_BLOCK,
+                           &layout->arena_bytes);
+}
+
+/* A step that took over a block at once would have to wait for its last user, so blocks rest for a while. A plan that
+ * takes much of the device has no memory for that, and kernels that fill it alone. */
+static ptk_status choose_tracks(ptk_layout *layout, const ptk_device *device)
+{
+    enum { SMALL_SHARE = 16, RESTING_STEPS = 16 };
+    const int offered = ptk_device_describe(device)->tracks;
+    const bool is_small = layout->arena_bytes <= ptk_device_describe(device)->memory_bytes / SMALL_SHARE;
+    const bool spreads = offered > 1 && is_small && !layout->chain_count && !layout->graph->has_peers;
+    layout->tracks = spreads ? offered : 1;
+    if (!spreads)
+        return PTK_OK;
+    for (ptk_block *block = layout->blocks; block < layout->blocks + layout->block_count; block++)
+        block->last = (int)ptk_min((int64_t)block->last + RESTING_STEPS, INT_MAX);
+    return place_blocks(layout);
+}
+
 ptk_status ptk_layout_build(ptk_layout *layout, const ptk_graph *graph, const ptk_tensor *objective,
                             const ptk_device *device)
 {
@@ -166,8 +188,8 @@ ptk_status ptk_layout_build(ptk_layout *layout, const ptk_graph *graph, const pt
             schedule_backward(layout, &graph->nodes[n]);
         find_open_gradients(layout);
     }
-    return ptk_arena_place(layout->blocks + PTK_INPUT_BLOCK, layout->block_count - PTK_INPUT_BLOCK,
-                           &layout->arena_bytes);
+    PTK_TRY(place_blocks(layout));
+    return choose_tracks(layout, device);
 }
 
 void ptk_layout_release(ptk_layout *layout)

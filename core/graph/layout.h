@@ -41,6 +41,7 @@ typedef struct ptk_layout {
     int block_count;
     int seed; /* the block of the objective's gradient, which no step writes */
     size_t input_bytes, arena_bytes;
+    int tracks; /* that the steps are spread over; see timetable.h */
 
     ptk_chain *chains;
     int chain_count;

@@ -4,8 +4,8 @@
 #include "graph/chains.h"
 #include "graph/inlet.h"
 #include "graph/replay.h"
+#include "graph/timetable.h"
 #include "ops/launch.h"
-#include "ops/permute/permute.h"
 
 /* Steps that are replayed as one. A stretch ends where buckets are finished. */
 typedef struct stretch {
@@ -13,12 +13,14 @@ typedef struct stretch {
     int begin, end;
     int finished_buckets; /* by its end */
     ptk_replay replay;
+    ptk_timetable timetable; /* if there are several tracks */
 } stretch;
 
 struct ptk_plan {
     ptk_layout layout;
     ptk_parameters *parameters;
     ptk_queue *queue;
+    ptk_tracks tracks;
     ptk_buffer *arena;
     ptk_inlet inlet;
     bool *is_missing; /* by tensor: an input whose place nobody has asked for since the inputs were opened */
@@ -111,7 +113,7 @@ static ptk_status cut_into_stretches(ptk_plan *plan)
         while (finished < buckets.count && buckets.ends[finished] <= open)
             finished++;
         if (is_last || finished > finished_before) {
-            plan->stretches[plan->stretch_count++] = (stretch){plan, begin, end, finished, {0}};
+            plan->stretches[plan->stretch_count++] = (stretch){plan, begin, end, finished, {0}, {0}};
             begin = end;
         }
     }
@@ -132,6 +134,11 @@ static ptk_status build(ptk_plan *plan, const ptk_graph *graph, const ptk_tensor
     for (int s = 0; s < plan->layout.step_count; s++)
         bind_views(plan, &plan->layout.steps[s]);
     PTK_TRY(cut_into_stretches(plan));
+    PTK_TRY(ptk_tracks_open(&plan->tracks, plan->queue, plan->layout.tracks));
+    for (stretch *part = plan->stretches; part < plan->stretches + plan->stretch_count && plan->tracks.count > 1;
+         part++)
+        PTK_TRY(ptk_timetable_build(&part->timetable, &plan->tracks, plan->layout.steps + part->begin,
+                                    part->end - part->begin));
     return graph->training ? seed_with_ones(plan) : PTK_OK;
 }
 
@@ -152,8 +159,11 @@ void ptk_plan_destroy(ptk_plan *plan)
     if (!plan)
         return;
     ptk_drain_quietly(plan->queue);
-    for (int s = 0; s < plan->stretch_count; s++)
+    ptk_tracks_close(&plan->tracks);
+    for (int s = 0; s < plan->stretch_count; s++) {
         ptk_replay_release(&plan->stretches[s].replay);
+        ptk_timetable_release(&plan->stretches[s].timetable);
+    }
     free(plan->stretches);
     free(plan->is_missing);
     ptk_inlet_release(&plan->inlet);
@@ -235,11 +245,7 @@ ptk_status ptk_plan_clear_inputs(ptk_plan *plan)
 
 static ptk_status run_step(const ptk_plan *plan, const ptk_step *step)
 {
-    const ptk_op *op = step->node->op;
-    if (!step->backward)
-        return op->forward(plan->queue, &step->call);
-    PTK_TRY(op->backward(plan->queue, &step->call));
-    return ptk_pass_gradient(plan->queue, op, &step->call);
+    return ptk_run_pass(plan->queue, step->node->op, &step->call, step->backward);
 }
 
 static ptk_status time_step(const ptk_plan *plan, const ptk_step *step, ptk_profile *profile)
@@ -261,6 +267,8 @@ static ptk_status run_steps(const stretch *part, ptk_profile *profile)
     const ptk_plan *plan = part->plan;
     if (part->begin == 0 && plan->layout.graph->training && plan->parameters->scaler)
         PTK_TRY(seed_with_loss_scale(plan));
+    if (plan->tracks.count > 1 && !profile)
+        return ptk_timetable_run(&part->timetable);
     for (int time = part->begin; time < part->end;) {
         const ptk_step *step = &plan->layout.steps[time];
         if (step->chain)

@@ -24,17 +24,20 @@ typedef struct ptk_device_options {
     bool is_fastest; /* the CPU takes its fastest kernels, whatever the user has chosen */
 } ptk_device_options;
 
+enum { PTK_MAX_TRACKS = 8 };
+
 typedef struct ptk_device_info {
     const char *backend;
     char name[128];
     const char *kernels;         /* which set runs, such as avx2 */
     char driver[64], bus_id[16]; /* empty where they are not known */
     int threads;
-    uint64_t memory_bytes;     /* 0 if the device does not tell */
-    char advice[320];          /* empty, or why the user may want another device or build */
-    bool is_accelerator;       /* it runs beside the host, and has memory of its own */
-    bool is_on_host;           /* its kernels run on the host's cores, as an accelerator's may too */
-    bool is_tuned;             /* these kernels have been profiled and tuned on such hardware */
+    int tracks;            /* if more than 1, small work ends sooner on so many queues, which can share a recording */
+    uint64_t memory_bytes; /* 0 if the device does not tell */
+    char advice[320];      /* empty, or why the user may want another device or build */
+    bool is_accelerator;   /* it runs beside the host, and has memory of its own */
+    bool is_on_host;       /* its kernels run on the host's cores, as an accelerator's may too */
+    bool is_tuned;         /* these kernels have been profiled and tuned on such hardware */
     bool is_known_to_networks; /* UCX can tell its addresses from the host's */
     bool lacks_bf16;           /* as on Volta */
     bool has_int8_products;
@@ -151,7 +154,10 @@ typedef enum ptk_kernel_kind {
 unsigned ptk_queue_take_kinds(ptk_queue *queue);
 
 /* A recording replays many launches at the cost of one. Between the two calls, launches, fills and copies within the
- * device are recorded and not run, and the queue takes nothing else. The same work must have run on it before. */
+ * device are recorded and not run, and the queue takes nothing else. The same work must have run on it before.
+ *
+ * On a device with tracks it also takes events. A queue that waits for one joins the recording, and the first must
+ * wait for all of that queue's work before the end. */
 bool ptk_queue_can_record(const ptk_queue *queue);
 ptk_status ptk_recording_begin(ptk_queue *queue);
 /* Call it also after a failure in between. On failure *out is NULL. */

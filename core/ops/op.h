@@ -42,6 +42,7 @@ typedef struct ptk_row_use {
 typedef struct ptk_call {
     const void *attributes;
     bool training; /* backward will follow */
+    bool resumes;  /* backward has run for other gradients, and its workspace is as it left it */
     ptk_operand in[PTK_MAX_INPUTS], out[PTK_MAX_OUTPUTS];
     size_t forward_workspace, backward_workspace; /* bytes */
     ptk_view workspace;
@@ -60,6 +61,7 @@ typedef struct ptk_op {
     bool cuts_rows;          /* output 1 is new offsets, with as many segments */
     bool describes_batch;    /* the outputs after the first have one row, for all rows together */
     bool updates_outputs;    /* the outputs are state that forward reads too */
+    bool splits_backward;    /* backward heeds `resumes`, and then only reads its workspace */
 
     /* Checks the inputs' shapes. Sets the outputs' shapes, the `saved` flags, the workspace sizes and `row_use`. */
     ptk_status (*infer)(ptk_call *call);

@@ -332,6 +332,37 @@ static void buckets_are_handed_on_when_finished_and_runs_accumulate(void **state
     assert_true(early_buckets > 0);
 }
 
+/* The objective, and the gradients in *gradients. */
+static double run_on_tracks(int tracks, uint64_t seed, float **gradients, int64_t *count)
+{
+    network n = {.queue = test_queue_open(&ptk_backend_deferred), .bucket_floats = seed % 2 ? 30 : 0};
+    ptk_device_info *info = deferred_controls_of(ptk_queue_device(n.queue))->info;
+    info->tracks = tracks;
+    info->memory_bytes = 1 << 30;
+    info->lacks_recordings = true; /* its own are of one queue */
+    build(&n, seed, 1 + (int)(seed % MAX_NODES), add_any_node, true);
+    const double objective = run(&n);
+    *count = n.parameters.trainable_floats;
+    *gradients = test_download(n.queue, n.parameters.gradients, *count);
+    release(&n);
+    test_queue_close(n.queue);
+    return objective;
+}
+
+static void several_tracks_change_no_bit(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 120; seed++) {
+        float *alone, *spread;
+        int64_t count;
+        const double objective = run_on_tracks(1, seed, &alone, &count);
+        assert_true(run_on_tracks(2 + (int)(seed % 7), seed, &spread, &count) == objective);
+        assert_memory_equal(spread, alone, (size_t)count * sizeof(float));
+        free(alone);
+        free(spread);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -344,6 +375,7 @@ int main(void)
         cmocka_unit_test(a_plan_takes_the_memory_that_was_measured),
         cmocka_unit_test(a_step_allocates_no_device_memory),
         cmocka_unit_test(buckets_are_handed_on_when_finished_and_runs_accumulate),
+        cmocka_unit_test(several_tracks_change_no_bit),
     };
     return cmocka_run_group_tests(tests, test_queue_set_up, test_queue_tear_down);
 }

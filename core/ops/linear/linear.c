@@ -70,11 +70,10 @@ static ptk_status backward(ptk_queue *queue, const ptk_call *call)
 {
     const ptk_operand *in = call->in, *out = call->out;
     const ptk_linear_args a = make_args(call);
-    ptk_view dz = out[Y].gradient;
-    if (a.activation != PTK_IDENTITY) {
+    const ptk_view dz = a.activation == PTK_IDENTITY ? out[Y].gradient : call->workspace;
+    if (a.activation != PTK_IDENTITY && !call->resumes) {
         const bool has_slope = ptk_present(&out[SLOPE]);
         const ptk_activation_args args = {a.rows, a.y_cols, a.y_type, has_slope ? PTK_IDENTITY : a.activation};
-        dz = call->workspace;
         PTK_TRY(ptk_launch_activation_backward(queue, a.rows.capacity * a.y_cols, in[0].values,
                                                out[has_slope ? SLOPE : Y].values, out[Y].gradient, dz, args));
     }
@@ -93,6 +92,7 @@ const ptk_op ptk_op_linear = {
     .differentiable = PTK_BIT(X) | PTK_BIT(WEIGHT) | PTK_BIT(BIAS),
     .addend = RESIDUAL,
     .overwritable = RESIDUAL,
+    .splits_backward = true,
     .infer = infer,
     .flops = count_flops,
     .forward = forward,
