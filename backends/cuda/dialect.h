@@ -1,8 +1,8 @@
 /* The language of group kernels in CUDA, and NVIDIA's matrix instructions. Each ptx_ function is one instruction. */
 #pragma once
 
-/* Without the 1, ptxas spills registers to fit more groups on a multiprocessor. */
-#define PTK_ENTRY_POINT extern "C" __global__ __launch_bounds__(PTK_GROUP_SIZE, 1) void
+/* Without a number of groups, ptxas spills registers to fit more of them on a multiprocessor. */
+#define PTK_ENTRY_POINT_FOR(groups) extern "C" __global__ __launch_bounds__(PTK_GROUP_SIZE, groups) void
 #define PTK_SHARED_PARAMETER
 #define PTK_DECLARE_SHARED extern __shared__ __align__(128) unsigned char ptk_shared[]
 #define PTK_LOCAL
@@ -13,6 +13,13 @@
 #define ptk_group() ((int)blockIdx.x)
 #define ptk_barrier() __syncthreads()
 #define ptk_shuffle_bits(bits, lane) __shfl_sync(0xffffffffu, bits, lane)
+#define ptk_any_lane(holds) __any_sync(0xffffffffu, holds)
+#define ptk_prefetch(address) asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)))
+
+#ifdef PTK_EARLY_LAUNCH
+/* Waits until the kernel before has ended, and then lets the next one come as far as this. */
+#define ptk_await_turn() asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory")
+#endif
 
 PTK_FUNCTION float ptk_exp2(float x)
 {
@@ -91,9 +98,9 @@ PTK_FUNCTION void ptx_ldmatrix_x4(uint32_t words[4], const void *row, int transp
 /* Starts to copy one chunk into shared memory. If it is not `live`, nothing is read and zeros arrive. */
 PTK_FUNCTION void ptk_copy_async(void *to, const void *from, int live)
 {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+    asm volatile("{ .reg .pred dead; setp.eq.s32 dead, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, dead; }"
                  :
-                 : "r"(ptx_shared_address(to)), "l"(__cvta_generic_to_global(from)), "r"(live ? 16 : 0)
+                 : "r"(ptx_shared_address(to)), "l"(__cvta_generic_to_global(from)), "r"(live)
                  : "memory");
 }
 

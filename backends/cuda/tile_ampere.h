@@ -43,6 +43,20 @@ PTK_FUNCTION ptk_right ptk_load_right(PTK_OPERAND)
     return load_quarters(corner, stride, across, ptk_lane() / 16 * 8, ptk_lane() & 8);
 }
 
+#define PTK_TILE_SWIZZLES
+
+/* The operand whose entry [0, 0] is the panel's [i, k]. Both are multiples of a tile. */
+PTK_FUNCTION ptk_left ptk_load_swizzled(PTK_OPERAND, int i, int k, int is_right)
+{
+    const int line = ptk_lane() % 8, first = ptk_lane() & 8, second = ptk_lane() / 16 * 8;
+    i += is_right ? second : first;
+    k += is_right ? first : second;
+    ptk_left operand;
+    ptx_ldmatrix_x4(operand.words,
+                    corner + ((across ? k : i) + line) * stride + ptk_swizzle(line, across ? i : k, stride), across);
+    return operand;
+}
+
 PTK_FUNCTION ptk_left ptk_tile_as_left(const ptk_tile *tile, int step)
 {
     (void)step;

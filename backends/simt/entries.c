@@ -15,7 +15,7 @@ static const char *const TILE_NAMES[] = {PTK_TILE_KERNELS(KERNEL_NAME)};
 _Static_assert(sizeof GROUP_NAMES <= sizeof ITEM_NAMES && sizeof TILE_NAMES <= sizeof ITEM_NAMES,
                "PTK_MAX_IMAGE_KERNELS is the length of the longest list");
 
-const char *const ptk_kernel_set_names[PTK_SET_COUNT] = {"group", "item", "small", "large"};
+const char *const ptk_kernel_set_names[PTK_SET_COUNT] = {"group", "item", "tiny", "small", "large"};
 
 const char *ptk_image_name(ptk_image image)
 {
@@ -45,6 +45,6 @@ ptk_status ptk_choose_kernel_set(ptk_kernel_set *out)
     for (*out = PTK_GROUP_SET; *out < PTK_SET_COUNT; ++*out)
         if (!wanted || !*wanted || strcmp(wanted, ptk_kernel_set_names[*out]) == 0)
             return PTK_OK;
-    return ptk_fail(PTK_ERR_ARGUMENT, "PTK_GPU_KERNELS is '%s'. Unset it, or choose from: group, item, small, large",
-                    wanted);
+    return ptk_fail(PTK_ERR_ARGUMENT,
+                    "PTK_GPU_KERNELS is '%s'. Unset it, or choose from: group, item, tiny, small, large", wanted);
 }

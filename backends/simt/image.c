@@ -24,19 +24,23 @@ struct untyped_buffer {
 #endif
 
 /* A grid of any size covers all items, so the host may cap it. */
-#define DEFINE_ITEM_ENTRY(name, buffers, args_type)                                              \
-    PTK_ENTRY_POINT ENTRY_NAME(name)(PTK_EACH_##buffers(BUFFER_PARAMETER), const args_type args, \
-                                     const ptk_index items, const ptk_index step)                \
-    {                                                                                            \
-        for (ptk_index item = ptk_global_thread(); item < items; item += step)                   \
-            ptk_item_##name(item, PTK_EACH_##buffers(BUFFER_ARGUMENT), args);                    \
+#define DEFINE_ITEM_ENTRY(name, buffers, args_type)                                                           \
+    PTK_ENTRY_POINT_FOR(1)                                                                                    \
+    ENTRY_NAME(name)                                                                                          \
+    (PTK_EACH_##buffers(BUFFER_PARAMETER), const args_type args, const ptk_index items, const ptk_index step) \
+    {                                                                                                         \
+        ptk_await_turn();                                                                                     \
+        for (ptk_index item = ptk_global_thread(); item < items; item += step)                                \
+            ptk_item_##name(item, PTK_EACH_##buffers(BUFFER_ARGUMENT), args);                                 \
     }
 
-#define DEFINE_GROUP_ENTRY(name, buffers, args_type)                                                                  \
-    PTK_ENTRY_POINT ENTRY_NAME(name)(PTK_EACH_##buffers(BUFFER_PARAMETER), const args_type args PTK_SHARED_PARAMETER) \
-    {                                                                                                                 \
-        PTK_DECLARE_SHARED;                                                                                           \
-        ptk_group_##name(ptk_shared, PTK_EACH_##buffers(BUFFER_ARGUMENT), args);                                      \
+#define DEFINE_GROUP_ENTRY(name, buffers, args_type)                                                  \
+    PTK_ENTRY_POINT_FOR(ptk_residents_##name)                                                         \
+    ENTRY_NAME(name)(PTK_EACH_##buffers(BUFFER_PARAMETER), const args_type args PTK_SHARED_PARAMETER) \
+    {                                                                                                 \
+        PTK_DECLARE_SHARED;                                                                           \
+        ptk_await_turn();                                                                             \
+        ptk_group_##name(ptk_shared, PTK_EACH_##buffers(BUFFER_ARGUMENT), args);                      \
     }
 
 #if defined(PTK_IMAGE_items)

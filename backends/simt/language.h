@@ -12,7 +12,12 @@
  *   ptk_exp2(x)                               fast; may flush subnormal results
  *   ptk_pack(type, low, high)                 two floats as a word of 16-bit values
  *
- * and, if PTK_ASYNC_COPIES is defined, the three calls that kernels/staging.h uses.
+ * and, if PTK_ASYNC_COPIES is defined, the three calls that kernels/staging.h uses. It may also supply:
+ *
+ *   PTK_ENTRY_POINT_FOR(groups)               in the place of the first: leaves registers for so many at once
+ *   ptk_any_lane(holds)                       faster than by shuffles
+ *   ptk_prefetch(address)                     starts to bring global memory nearer
+ *   ptk_await_turn()                          where a kernel can start before the last has ended
  *
  * PoCL, which tests the SPIR-V, makes a barrier of each shuffle. So a subgroup without work does not return before one,
  * and skips any only by ptk_is_busy. */
@@ -24,11 +29,27 @@
 
 #include PTK_DIALECT_HEADER
 
+#ifndef PTK_ENTRY_POINT_FOR
+#define PTK_ENTRY_POINT_FOR(groups) PTK_ENTRY_POINT
+#endif
+#ifndef ptk_await_turn
+#define ptk_await_turn() ((void)0)
+#endif
+#ifndef ptk_any_lane
+#define ptk_any_lane(holds) (ptk_lanes_max((holds) ? 1.0f : 0.0f, PTK_ALL_LANES) > 0.0f)
+#endif
+#ifndef ptk_prefetch
+#define ptk_prefetch(address) ((void)(address))
+#endif
 #ifndef ptk_is_busy
 #define ptk_is_busy(has_work) (has_work)
 #endif
 
-#define PTK_GROUP_KERNEL(name, ...) PTK_FUNCTION void ptk_group_##name(PTK_LOCAL void *shared, __VA_ARGS__)
+/* A kernel that makes do with few registers, so that a multiprocessor holds `residents` groups of it. */
+#define PTK_LEAN_KERNEL(name, residents, ...)    \
+    enum { ptk_residents_##name = (residents) }; \
+    PTK_FUNCTION void ptk_group_##name(PTK_LOCAL void *shared, __VA_ARGS__)
+#define PTK_GROUP_KERNEL(name, ...) PTK_LEAN_KERNEL(name, 1, __VA_ARGS__)
 /* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
 #define PTK_FOR(index, count) \
     PTK_UNROLLED              \

@@ -24,8 +24,15 @@ typedef struct ptk_entry_name {
 /* `kernel` is its place in the image's list. */
 ptk_entry_name ptk_name_entry(ptk_image image, int kernel);
 
-/* PTK_GPU_KERNELS chooses among them. The last two force one size of block on every product. */
-typedef enum ptk_kernel_set { PTK_GROUP_SET, PTK_ITEM_SET, PTK_SMALL_SET, PTK_LARGE_SET, PTK_SET_COUNT } ptk_kernel_set;
+/* PTK_GPU_KERNELS chooses among them. The last three force one size of block on every product. */
+typedef enum ptk_kernel_set {
+    PTK_GROUP_SET,
+    PTK_ITEM_SET,
+    PTK_TINY_SET,
+    PTK_SMALL_SET,
+    PTK_LARGE_SET,
+    PTK_SET_COUNT
+} ptk_kernel_set;
 extern const char *const ptk_kernel_set_names[PTK_SET_COUNT];
 ptk_status ptk_choose_kernel_set(ptk_kernel_set *out);
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #if defined(__OPENCL_C_VERSION__)
+typedef short int16_t;
 typedef ushort uint16_t;
 typedef int int32_t;
 typedef uint uint32_t;

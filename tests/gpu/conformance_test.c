@@ -23,6 +23,6 @@ int main(int argc, char **argv)
         return run_set(argv[1], argc > 2 ? argv[2] : NULL);
     if (!has_group_kernels())
         return run_set("tiled", NULL) | run_set("item", NULL);
-    /* The cases are too small for the default set to take large blocks, so it stands for the small ones. */
-    return run_set("group", NULL) | run_set("large", NULL) | run_set("item", NULL);
+    /* The cases are so small that the default set takes the least blocks. */
+    return run_set("group", NULL) | run_set("small", NULL) | run_set("large", NULL) | run_set("item", NULL);
 }

@@ -12,6 +12,7 @@
 #include "ops/convolution/convolution.h"
 #include "ops/linear/linear.h"
 
+static const char *const BLOCK_SETS[] = {"tiny", "small", "large"};
 static const double LIMITS[] = {[PTK_F32] = 1e-5, [PTK_BF16] = 2e-2, [PTK_F16] = 2e-2};
 
 /* The largest difference over the largest wanted value. */
@@ -96,7 +97,7 @@ static void attention_with_dropout_in(ptk_dtype type)
 static void linear_in(ptk_dtype type)
 {
     enum { INPUTS = 136, OUTPUTS = 144, X = 1, WEIGHT, BIAS, RESIDUAL };
-    for (const char *const *set = (const char *const[]){"small", "large", NULL}; *set; set++) {
+    for (const char *const *set = BLOCK_SETS; set < BLOCK_SETS + PTK_COUNT(BLOCK_SETS); set++) {
         op_case c = {&ptk_op_linear, test_text("linear by type in %s blocks", *set), SEGMENTS(530, 19)};
         set_attributes(&c,
                        &(ptk_linear_attributes){.groups = 2, .by_segment = true, .activation = PTK_ELU, .type = type});
@@ -108,6 +109,34 @@ static void linear_in(ptk_dtype type)
             &c, *set,
             (const char *[]){test_text("%s_dd", *set), test_text("%s_dx", *set), test_text("%s_xx", *set), NULL});
     }
+}
+
+/* The size of the blocks depends on the capacity. */
+static void block_sizes_in(ptk_dtype type)
+{
+    enum { INPUTS = 40, OUTPUTS = 72, X = 1, WEIGHT, BIAS };
+    op_case c = {&ptk_op_linear, "linear in all blocks", SEGMENTS(150)};
+    set_attributes(&c, &(ptk_linear_attributes){.type = type});
+    c.in[X] = per_row(type, INPUTS, STANDARD_NORMAL);
+    c.in[WEIGHT] = (operand_spec){PTK_F32, OUTPUTS, INPUTS, STANDARD_NORMAL};
+    c.in[BIAS] = (operand_spec){PTK_F32, OUTPUTS, 1, STANDARD_NORMAL};
+    problem *p = draw_problem(&c, 1);
+    solve(p);
+    run_result results[PTK_COUNT(BLOCK_SETS)];
+    for (int set = 0; set < PTK_COUNT(BLOCK_SETS); set++) {
+        test_target target;
+        assert_ok(open_gpu_target(&target, BLOCK_SETS[set]));
+        results[set] = run_problem(p, target.queues[ONE_THREAD], (run_options){.training = true});
+        close_target(&target);
+        assert_memory_equal(results[set].out[0], results[0].out[0],
+                            (size_t)count_values(p->call.out) * ptk_dtype_size(type));
+        for (int input = X; input <= BIAS; input++)
+            assert_memory_equal(results[set].gradients[input], results[0].gradients[input],
+                                (size_t)count_values(&p->call.in[input]) * ptk_dtype_size(p->call.in[input].type));
+    }
+    for (int set = 0; set < PTK_COUNT(BLOCK_SETS); set++)
+        free_result(&results[set]);
+    free_problem(p);
 }
 
 static void messages_in(ptk_dtype type)
@@ -162,6 +191,12 @@ static void linear_layers_go_through_tiles(void **state)
     in_every_type(linear_in);
 }
 
+static void the_size_of_the_blocks_changes_no_bit(void **state)
+{
+    (void)state;
+    in_every_type(block_sizes_in);
+}
+
 static void messages_go_through_tiles(void **state)
 {
     (void)state;
@@ -179,18 +214,20 @@ static void the_listed_cases_start_every_group_kernel(void **state)
 {
     (void)state;
     require_gpu();
-    test_target small, large;
-    assert_ok(open_gpu_target(&small, "group"));
-    assert_ok(open_gpu_target(&large, "large"));
-    run_small_cases(small.queues[ONE_THREAD]);
-    run_small_cases(large.queues[ONE_THREAD]);
-    const ptk_simt *ran = ptk_gpu_simt(small.queues[ONE_THREAD]), *forced = ptk_gpu_simt(large.queues[ONE_THREAD]);
-    for (ptk_image image = PTK_IMAGE_OF_groups; image < PTK_IMAGE_COUNT; image++)
-        for (int kernel = 0; kernel < ptk_count_entries(image) && ran->device->has_image[image]; kernel++)
-            if (ran->starts[image][kernel] + forced->starts[image][kernel] == 0)
-                test_fail("no small case starts %s", ptk_name_entry(image, kernel).text);
-    close_target(&small);
-    close_target(&large);
+    static int64_t starts[PTK_IMAGE_COUNT][PTK_MAX_IMAGE_KERNELS];
+    for (int set = 0; set < PTK_COUNT(BLOCK_SETS); set++) {
+        test_target target;
+        assert_ok(open_gpu_target(&target, BLOCK_SETS[set]));
+        run_small_cases(target.queues[ONE_THREAD]);
+        const ptk_simt *ran = ptk_gpu_simt(target.queues[ONE_THREAD]);
+        for (ptk_image image = PTK_IMAGE_OF_groups; image < PTK_IMAGE_COUNT; image++)
+            for (int kernel = 0; kernel < ptk_count_entries(image) && ran->device->has_image[image]; kernel++) {
+                starts[image][kernel] += ran->starts[image][kernel];
+                if (set == PTK_COUNT(BLOCK_SETS) - 1 && starts[image][kernel] == 0)
+                    test_fail("no small case starts %s", ptk_name_entry(image, kernel).text);
+            }
+        close_target(&target);
+    }
 }
 
 static ptk_status start_nothing(ptk_queue *queue, const ptk_grid *grid)
@@ -211,15 +248,19 @@ static void an_image_without_fp64_refuses_to_reduce_it(void **state)
     assert_fails(ptk_simt_launch(&simt, &launch), PTK_ERR_UNSUPPORTED, "no float64");
 }
 
-int main(void)
+/* usage: test_gpu_tiles [PATTERN] */
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(attention_goes_through_tiles),
         cmocka_unit_test(linear_layers_go_through_tiles),
+        cmocka_unit_test(the_size_of_the_blocks_changes_no_bit),
         cmocka_unit_test(messages_go_through_tiles),
         cmocka_unit_test(convolutions_go_through_tiles),
         cmocka_unit_test(the_listed_cases_start_every_group_kernel),
         cmocka_unit_test(an_image_without_fp64_refuses_to_reduce_it),
     };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -108,7 +108,9 @@ static ze_result_t create_kernel(ze_module_handle_t module, const ze_kernel_desc
      * last barrier, and "cbs" these. */
     const bool multiplies_on_model = the.is_ponte_vecchio && (strstr(wanted->pKernelName, "16_product") ||
                                                               strstr(wanted->pKernelName, "16_patches"));
-    kernel->method = multiplies_on_model || strstr(wanted->pKernelName, "attention_keys") ? "loops" : "cbs";
+    const bool differentiates_attention =
+        strstr(wanted->pKernelName, "attention_keys") || strstr(wanted->pKernelName, "attention_queries");
+    kernel->method = multiplies_on_model || differentiates_attention ? "loops" : "cbs";
     check_opencl(clGetKernelInfo(compiled, CL_KERNEL_NUM_ARGS, sizeof(cl_uint), &kernel->argument_count, NULL),
                  "count arguments");
     for (cl_uint a = 0; a < kernel->argument_count; a++) {

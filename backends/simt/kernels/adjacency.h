@@ -24,7 +24,7 @@ PTK_FUNCTION int entry_col(int own)
 /* An entry of x, by its row within the bin. Outside, it is 0. */
 PTK_FUNCTION float read_place(PTK_IN(float, x), ptk_slot bin, int row, int col, ptk_bin_args a)
 {
-    return row < bin.length && col < a.cols ? x[(bin.span.begin + row) * a.cols + col] : 0.0f;
+    return row < bin.length && col < a.cols ? x[((ptk_index)bin.begin + row) * a.cols + col] : 0.0f;
 }
 
 PTK_GROUP_KERNEL(adjacency_forward, PTK_IN(int32_t, offsets), PTK_IN(float, x), PTK_OUT(float, adjacency),
@@ -53,7 +53,8 @@ PTK_GROUP_KERNEL(adjacency_forward, PTK_IN(int32_t, offsets), PTK_IN(float, x), 
     PTK_FOR (own, OWN_ENTRIES) {
         const int row = bin.first + entry_row(own), other = first_other + entry_col(own);
         if (row < bin.length && other < a.bin_size)
-            ptk_put_link(adjacency, slopes, (bin.span.begin + row) * a.bin_size + other, other < bin.length, sums[own]);
+            ptk_put_link(adjacency, slopes, ((ptk_index)bin.begin + row) * a.bin_size + other, other < bin.length,
+                         sums[own]);
     }
 }
 
@@ -74,8 +75,7 @@ PTK_GROUP_KERNEL(adjacency_backward, PTK_IN(int32_t, offsets), PTK_IN(float, x),
             const int row = entry_row(own), col = entry_col(own);
             const int is_pair = bin.first + row < bin.length && first_other + col < bin.length;
             squares->first[row][col] =
-                is_pair ? ptk_link_pull(slopes, dadjacency, a, bin.span.begin, bin.first + row, first_other + col)
-                        : 0.0f;
+                is_pair ? ptk_link_pull(slopes, dadjacency, a, bin.begin, bin.first + row, first_other + col) : 0.0f;
             squares->second[row][col] = read_place(x, bin, first_other + row, first_col + col, a);
         }
         ptk_barrier();
@@ -87,6 +87,6 @@ PTK_GROUP_KERNEL(adjacency_backward, PTK_IN(int32_t, offsets), PTK_IN(float, x),
     PTK_FOR (own, OWN_ENTRIES) {
         const int row = bin.first + entry_row(own), col = first_col + entry_col(own);
         if (row < bin.length && col < a.cols)
-            ptk_put(dx, PTK_F32, (bin.span.begin + row) * a.cols + col, sums[own], PTK_ACCUMULATES(a, PTK_BIN_X));
+            ptk_put(dx, PTK_F32, ((ptk_index)bin.begin + row) * a.cols + col, sums[own], PTK_ACCUMULATES(a, PTK_BIN_X));
     }
 }

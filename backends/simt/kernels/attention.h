@@ -18,7 +18,7 @@ typedef struct side {
 
 typedef struct head_task {
     ptk_slot slot;
-    PTK_IN(uint32_t, noise_keys); /* With an int after the slot's padding, Clang 19 puts both on AMD's stack. */
+    PTK_IN(uint32_t, noise_keys);
     int head, head_size;
     int pads;
     float pad_bias;    /* added to the pad key's dot product */
@@ -65,7 +65,7 @@ PTK_FUNCTION float dropout_scale(head_task task)
 /* A query past the segment's end has no effect, and borrows the last one's noise. */
 PTK_FUNCTION float pair_mask(head_task task, int query, int key)
 {
-    const ptk_index row = task.slot.span.begin + ptk_least(query, task.slot.length - 1);
+    const ptk_index row = task.slot.begin + ptk_least(query, task.slot.length - 1);
     const uint32_t noise = ptk_query_noise(task.noise_keys, row, task.head, task.dropout);
     const float mask = ptk_is_pair_kept(noise, (uint32_t)key, task.dropout) ? 1.0f : 0.0f;
     return key < task.slot.length ? mask : 1.0f / task.dropout.scale;
@@ -74,7 +74,7 @@ PTK_FUNCTION float pair_mask(head_task task, int query, int key)
 /* The place of a row's first value of this head, in a tensor with `stride` columns. */
 PTK_FUNCTION ptk_index head_entry(head_task task, int row, ptk_index stride)
 {
-    return (task.slot.span.begin + row) * stride + task.head * task.head_size;
+    return (ptk_index)(task.slot.begin + row) * (int)stride + task.head * task.head_size;
 }
 
 PTK_FUNCTION ptk_source head_of(PTK_IN(ptk_element, tensor), ptk_index stride, head_task task)
@@ -133,18 +133,35 @@ typedef struct stream {
     int rows, head_size;
 } stream;
 
+/* With its size a constant, a request has nothing to check. */
+PTK_FUNCTION ptk_source as_whole_block(ptk_source source)
+{
+    source.rows = PTK_GROUP_SIZE + BLOCK_ROWS;
+    source.extra_row = 0;
+    return source;
+}
+
+PTK_FUNCTION void request_block(side from, PTK_LOCAL void *shared, int first, int head_size, ptk_flight flights[2])
+{
+    ptk_request(block_panel(shared, first, 0, head_size), from.first, &flights[0]);
+    ptk_request(block_panel(shared, first, 1, head_size), from.second, &flights[1]);
+}
+
 PTK_FUNCTION void begin_block(stream s, PTK_LOCAL void *shared, int first, ptk_flight flights[2])
 {
     const int next = first + BLOCK_ROWS;
     if (first >= 0) {
+        ptk_copies_commit();
         ptk_copies_wait(0);
         ptk_barrier();
     }
-    if (next < s.rows) {
-        ptk_request(block_panel(shared, next, 0, s.head_size), from_row(s.from.first, next), &flights[0]);
-        ptk_request(block_panel(shared, next, 1, s.head_size), from_row(s.from.second, next), &flights[1]);
+    const side rest = {from_row(s.from.first, next), from_row(s.from.second, next)};
+    if (rest.first.rows >= BLOCK_ROWS) {
+        const side whole = {as_whole_block(rest.first), as_whole_block(rest.second)};
+        request_block(whole, shared, next, s.head_size, flights);
+    } else if (next < s.rows) {
+        request_block(rest, shared, next, s.head_size, flights);
     }
-    ptk_copies_commit();
 }
 
 PTK_FUNCTION void end_block(stream s, PTK_LOCAL void *shared, int first, const ptk_flight flights[2])
@@ -161,22 +178,52 @@ PTK_FUNCTION int strip_start(int strip)
     return (ptk_subgroup() * STRIPS + strip) * PTK_TILE;
 }
 
+#define FOR_OWN_STRIP_ROWS(strip, r) \
+    PTK_FOR (strip, STRIPS)          \
+        PTK_FOR (r, PTK_OWN_ROWS)
+
 /* One of this lane's rows, within the segment. */
 PTK_FUNCTION int own_row(head_task task, int strip, int r)
 {
     return task.slot.first + strip_start(strip) + ptk_own_row(r);
 }
 
-/* Adds the dot products of the subgroup's rows with the 16 rows of a block from `row` on. */
-PTK_FUNCTION void add_dot_products(ptk_tile products[STRIPS], ptk_panel own, ptk_panel block, int row)
+/* The subgroup's own rows as left operands. Their first step stays in the registers while a block passes. */
+typedef struct own_operand {
+    ptk_panel panel;
+    ptk_left first_step[STRIPS];
+} own_operand;
+
+PTK_FUNCTION own_operand load_own(PTK_LOCAL void *shared, int is_second, int head_size)
 {
-    PTK_FOR (step, own.cols / PTK_TILE_DEPTH) {
+    own_operand own;
+    own.panel = own_panel(shared, is_second, head_size);
+    PTK_FOR (strip, STRIPS)
+        own.first_step[strip] = ptk_left_of(own.panel, strip_start(strip), 0, 0);
+    return own;
+}
+
+/* Adds the dot products of the subgroup's rows with the 16 rows of a block from `row` on. */
+PTK_FUNCTION void add_dot_products(ptk_tile products[STRIPS], const own_operand *own, ptk_panel block, int row)
+{
+    PTK_FOR (step, block.cols / PTK_TILE_DEPTH) {
         const ptk_right right = ptk_right_of(block, row, step * PTK_TILE_DEPTH, 0);
         PTK_FOR (strip, STRIPS) {
-            const ptk_left left = ptk_left_of(own, strip_start(strip), step * PTK_TILE_DEPTH, 0);
+            const ptk_left left = step == 0 ? own->first_step[strip]
+                                            : ptk_left_of(own->panel, strip_start(strip), step * PTK_TILE_DEPTH, 0);
             ptk_multiply(&products[strip], &left, &right);
         }
     }
+}
+
+/* Those with a block's first matrix. It `biases_keys` if that holds keys, and not all of them may be real. */
+PTK_FUNCTION void find_scores(ptk_tile scores[STRIPS], const own_operand *own, PTK_LOCAL void *shared, int first,
+                              int row, head_task task, int biases_keys)
+{
+    PTK_FOR (strip, STRIPS)
+        PTK_FOR_OWN (r, c)
+            scores[strip].at[r][c] = biases_keys ? key_bias(task, first + row + ptk_own_col(c)) : 0.0f;
+    add_dot_products(scores, own, block_panel(shared, first, 0, task.head_size), row);
 }
 
 /* A head's columns for each of the subgroup's rows. */
@@ -210,10 +257,32 @@ PTK_FUNCTION void add_weighted_rows(head_sums *sums, const ptk_tile weights[STRI
 PTK_FUNCTION void put_head_row(PTK_OUT(void, buffer), int32_t type, ptk_index at, const head_sums *sums, int strip,
                                int r, int head_size, float factor, int32_t accumulate)
 {
+    if (!buffer)
+        return;
     PTK_FOR (t, head_size / PTK_TILE)
-        PTK_FOR (c, PTK_OWN_COLS)
-            ptk_put(buffer, type, at + t * PTK_TILE + ptk_own_col(c), factor * sums->tiles[strip][t].at[r][c],
-                    accumulate);
+        PTK_FOR (p, PTK_OWN_COLS / 2) {
+            const ptk_index own = at + t * PTK_TILE + ptk_own_col(2 * p);
+            ptk_pair pair = {{0.0f, 0.0f}};
+            if (accumulate)
+                pair = ptk_load_pair(buffer, type, own);
+            PTK_FOR (k, 2)
+                pair.at[k] = ptk_fma(factor, sums->tiles[strip][t].at[r][2 * p + k], pair.at[k]);
+            ptk_store_pair(buffer, type, own, pair);
+        }
+}
+
+/* An event of 4,096 elements is 512 groups with heads of 16, which an H100 holds at once only at four to a
+ * multiprocessor. */
+#ifdef PTK_ASYNC_COPIES
+#define ATTENTION_RESIDENTS(head_size, drops) (PTK_ELEMENT_TYPE != PTK_F32 && (head_size) == 16 && !(drops) ? 4 : 1)
+#else
+#define ATTENTION_RESIDENTS(head_size, drops) 1
+#endif
+
+/* Whole blocks of the lean kernels are, so that a tile's exponentials overlap the next one's products. */
+PTK_FUNCTION int is_unrolled(head_task task, int first)
+{
+    return ATTENTION_RESIDENTS(task.head_size, task.drops) > 1 && first + BLOCK_ROWS <= task.slot.length;
 }
 
 /* X(the end of the kernel's name, head size, whether it drops) */

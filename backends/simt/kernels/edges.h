@@ -129,7 +129,7 @@ PTK_GROUP_KERNEL(edges_forward, PTK_IN(int32_t, offsets), PTK_IN(float, halves),
                  PTK_IN(float, counts), PTK_OUT(float, y), ptk_edges_args a)
 {
     const ptk_slot slot = ptk_find_slot(offsets, a.rows, ptk_group(), PTK_EDGE_SIDE);
-    const int begin = (int)slot.span.begin;
+    const int begin = slot.begin;
     const edge_rows first = {(PTK_LOCAL float *)shared, a.layers.first};
     const edge_rows third = find_edge_layer(a.layers, first, MATRICES - 1).y;
     edge_square s = {begin + slot.first, begin, begin + slot.length};

@@ -19,21 +19,25 @@ PTK_GROUP_KERNEL(activation_backward, PTK_IN(int32_t, offsets), PTK_IN(void, sav
     ptk_put_quad(dz, a.type, at, args.width, gradients, 0);
 }
 
-/* copy_rows and segment_broadcast in one. A subgroup takes a row. */
+/* copy_rows and segment_broadcast in one. A subgroup takes a piece of a row, which can be a whole image. */
 PTK_GROUP_KERNEL(move_rows, PTK_IN(int32_t, offsets), PTK_IN(int32_t, order), PTK_IN(void, from),
                  PTK_IN(float, segment_rows), PTK_OUT(void, to), ptk_move_args args)
 {
     (void)shared;
     const ptk_copy_args a = args.copy;
-    const ptk_index row = ptk_global_subgroup();
+    const ptk_index number = ptk_global_subgroup(), row = args.pieces > 1 ? number / args.pieces : number;
     if (row >= ptk_live_rows(offsets, a.rows))
         return;
     const ptk_index moved = order ? order[row] : row, segment = segment_rows ? ptk_segment_of(offsets, a.rows, row) : 0;
-    PTK_FOR_QUADS (col, (int)a.cols, args.width) {
-        ptk_quad values = ptk_load_quad(from, a.from_type, (a.scatter ? row : moved) * a.cols + col, args.width);
+    const ptk_index first = (number - row * args.pieces) * PTK_PIECE_COLS;
+    const ptk_index source = (a.scatter ? row : moved) * a.cols + first,
+                    target = (a.scatter ? moved : row) * a.cols + first;
+    PTK_FOR_QUADS (col, a.cols - first < PTK_PIECE_COLS ? a.cols - first : PTK_PIECE_COLS, args.width) {
+        ptk_quad values = ptk_load_quad(from, a.from_type, source + col, args.width);
         if (segment_rows)
-            values = ptk_add_quads(values, ptk_load_quad(segment_rows, PTK_F32, segment * a.cols + col, args.width));
-        ptk_put_quad(to, a.to_type, (a.scatter ? moved : row) * a.cols + col, args.width, values, a.add);
+            values =
+                ptk_add_quads(values, ptk_load_quad(segment_rows, PTK_F32, segment * a.cols + first + col, args.width));
+        ptk_put_quad(to, a.to_type, target + col, args.width, values, a.add);
     }
 }
 

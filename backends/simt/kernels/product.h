@@ -5,15 +5,31 @@
 #pragma once
 
 #include "backends/simt/kernels/product_epilogue.h"
+#include "backends/simt/kernels/product_row_sums.h"
 #include "backends/simt/kernels/spans.h"
-#include "backends/simt/kernels/staging.h"
 
-enum { STAGE_DEPTH = PTK_STAGE_DEPTH_BYTES / sizeof(ptk_element), MAX_TILES = PTK_LARGE_BLOCK / 2 / PTK_TILE };
+enum { MAX_TILES = PTK_LARGE_BLOCK / 2 / PTK_TILE };
 
 /* Known at compile time. */
 typedef struct product_kind {
     int block, left_across, right_across, has_patches;
 } product_kind;
+
+#ifdef PTK_ASYNC_COPIES
+enum { HAS_ASYNC_COPIES = 1 };
+#else
+enum { HAS_ASYNC_COPIES = 0 };
+#endif
+
+PTK_FUNCTION int has_deep_stages(product_kind kind)
+{
+    return HAS_ASYNC_COPIES && !kind.has_patches;
+}
+
+PTK_FUNCTION int stage_depth(product_kind kind)
+{
+    return PTK_DEPTH_BYTES(kind.block, has_deep_stages(kind)) / (int)sizeof(ptk_element);
+}
 
 /* What one group computes. */
 typedef struct product_task {
@@ -24,30 +40,31 @@ typedef struct product_task {
 } product_task;
 
 /* A height of 0 means that the group is spare. */
-PTK_FUNCTION product_task find_task(PTK_IN(int32_t, offsets), ptk_product_args a, int size)
+PTK_FUNCTION product_task find_task(PTK_IN(int32_t, offsets), ptk_product_args a, product_kind kind)
 {
-    const int blocks_across = (a.cols + size - 1) / size, number = ptk_group() / blocks_across;
+    const uint32_t size = (uint32_t)kind.block;
+    uint32_t number = (uint32_t)ptk_group();
     product_task task;
-    task.col = ptk_group() % blocks_across * size;
+    task.col = ptk_take_digit(&number, ((uint32_t)a.cols + size - 1) / size) * kind.block;
     task.part = 0;
     task.height = a.height;
-    if (a.height != PTK_RAGGED) {
-        const int blocks_down = (a.height + size - 1) / size;
-        task.row = number % blocks_down * size;
-        task.part = number / blocks_down % a.split.parts;
-        task.block = number / blocks_down / a.split.parts;
+    if (kind.left_across && a.height != PTK_RAGGED) {
+        task.row = ptk_take_digit(&number, ((uint32_t)a.height + size - 1) / size) * kind.block;
+        task.part = ptk_take_digit(&number, (uint32_t)a.split.parts);
+        task.block = (int)number;
         const ptk_span whole = ptk_group_span(offsets, a.rows, a.by_segment, task.block);
         task.span = ptk_part_of(whole, a.split, task.part);
-        task.height = task.part < ptk_count_parts(whole, a.split) ? a.height : 0;
+        task.height = ptk_is_part(task.span, task.part) ? a.height : 0;
     } else if (a.by_segment) {
-        const ptk_slot slot = ptk_find_slot(offsets, a.rows, number, size);
+        const ptk_slot slot = ptk_find_slot(offsets, a.rows, (int)number, kind.block);
         task.row = slot.first;
         task.block = slot.segment;
-        task.span = slot.span;
+        task.span.begin = slot.begin;
+        task.span.end = slot.begin + slot.length;
     } else {
-        task.row = number / a.blocks * size;
-        task.block = number % a.blocks;
         task.span = ptk_group_span(offsets, a.rows, 0, 0);
+        task.block = ptk_take_digit(&number, (uint32_t)a.blocks);
+        task.row = (int)number * kind.block;
     }
     const int length = (int)(task.span.end - task.span.begin);
     task.height = task.height == PTK_RAGGED ? length : task.height;
@@ -119,14 +136,20 @@ PTK_FUNCTION void request_left(ptk_panel panel, left_source left, int depth, pro
 PTK_FUNCTION ptk_panel stage_panel(PTK_LOCAL void *shared, product_kind kind, int stage, int is_right)
 {
     const int across = is_right ? kind.right_across : kind.left_across;
-    return ptk_make_panel((PTK_LOCAL char *)shared + (2 * stage + is_right) * PTK_PANEL_BYTES(kind.block),
-                          across ? (int)STAGE_DEPTH : kind.block, across ? kind.block : (int)STAGE_DEPTH);
+    ptk_panel panel = ptk_make_panel((PTK_LOCAL char *)shared +
+                                         (2 * stage + is_right) * PTK_PANEL_BYTES(kind.block, has_deep_stages(kind)),
+                                     across ? stage_depth(kind) : kind.block, across ? kind.block : stage_depth(kind));
+#ifdef PTK_TILE_SWIZZLES
+    panel.is_swizzled = 1;
+#endif
+    return panel;
 }
 
 /* The subgroup's quarter of the block, whose corner is at [row, col]. */
 typedef struct quarter {
     ptk_tile sums[MAX_TILES][MAX_TILES];
     int row, col;
+    row_sums left_sums;
 } quarter;
 
 /* Along each side of a quarter. */
@@ -148,41 +171,49 @@ PTK_FUNCTION void multiply_depth(quarter *own, PTK_LOCAL void *shared, product_k
     }
 }
 
-PTK_FUNCTION void multiply_stage(quarter *own, PTK_LOCAL void *shared, product_kind kind, int stage)
+/* Past `depth` the stage holds zeros. */
+PTK_FUNCTION void multiply_stage(quarter *own, PTK_LOCAL void *shared, product_kind kind, int stage, int depth)
 {
-    if (sizeof(ptk_left) + sizeof(ptk_right) <= 8 * sizeof(uint32_t)) {
-        PTK_FOR (step, STAGE_DEPTH / PTK_TILE_DEPTH)
-            multiply_depth(own, shared, kind, stage, step * PTK_TILE_DEPTH);
-    } else {
-        /* Larger operands leave no registers for loading one step ahead. */
-        PTK_ROLLED
-        for (int k = 0; k < STAGE_DEPTH; k += PTK_TILE_DEPTH)
-            multiply_depth(own, shared, kind, stage, k);
-    }
+    /* Unrolled steps load ahead, for which large operands of a large block leave no registers. */
+    const int operand_bytes = count_tiles(kind) * (int)(sizeof(ptk_left) + sizeof(ptk_right));
+    const int steps = operand_bytes > 192 ? 1 : ptk_least(4, stage_depth(kind) / PTK_TILE_DEPTH);
+    const int end = steps * PTK_TILE_DEPTH < stage_depth(kind) ? ptk_least(depth, stage_depth(kind)) : 1;
+    PTK_ROLLED
+    for (int k = 0; k < end; k += steps * PTK_TILE_DEPTH)
+        PTK_FOR (step, steps)
+            multiply_depth(own, shared, kind, stage, k + step * PTK_TILE_DEPTH);
 }
 
-PTK_FUNCTION void run_pipeline(quarter *own, PTK_LOCAL void *shared, product_kind kind, left_source left,
-                               ptk_source right, int depth, int stages, int is_busy)
+/* What the loop over the depth has to do. */
+typedef struct pipeline {
+    left_source left;
+    ptk_source right;
+    int depth, stages, is_busy, sums_rows;
+} pipeline;
+
+PTK_FUNCTION void run_pipeline(quarter *own, PTK_LOCAL void *shared, product_kind kind, pipeline p)
 {
     int filling = 0;
     PTK_ROLLED
-    for (int now = (1 - stages) * STAGE_DEPTH; now < depth; now += STAGE_DEPTH) {
-        const int ahead = now + (stages - 1) * STAGE_DEPTH, oldest = filling + 1 < stages ? filling + 1 : 0;
+    for (int now = (1 - p.stages) * stage_depth(kind); now < p.depth; now += stage_depth(kind)) {
+        const int ahead = now + (p.stages - 1) * stage_depth(kind), oldest = filling + 1 < p.stages ? filling + 1 : 0;
         ptk_flight left_flight, right_flight;
         if (now >= 0) {
             /* The oldest stage has arrived, and nobody still reads the one that is filled next. */
-            ptk_copies_wait(stages - 2);
+            ptk_copies_wait(p.stages - 2);
             ptk_barrier();
         }
-        if (ahead < depth) {
-            request_left(stage_panel(shared, kind, filling, 0), left, ahead, kind, &left_flight);
-            ptk_request(stage_panel(shared, kind, filling, 1), from_depth(right, ahead, kind.right_across),
+        if (ahead < p.depth) {
+            request_left(stage_panel(shared, kind, filling, 0), p.left, ahead, kind, &left_flight);
+            ptk_request(stage_panel(shared, kind, filling, 1), from_depth(p.right, ahead, kind.right_across),
                         &right_flight);
         }
         ptk_copies_commit();
-        if (now >= 0 && ptk_is_busy(is_busy))
-            multiply_stage(own, shared, kind, oldest);
-        if (ahead < depth) {
+        if (now >= 0 && ptk_is_busy(p.is_busy))
+            multiply_stage(own, shared, kind, oldest, p.depth - now);
+        if (now >= 0 && p.sums_rows)
+            add_to_row_sums(&own->left_sums, stage_panel(shared, kind, oldest, 0));
+        if (ahead < p.depth) {
             ptk_deliver(stage_panel(shared, kind, filling, 0), &left_flight);
             ptk_deliver(stage_panel(shared, kind, filling, 1), &right_flight);
         }
@@ -195,25 +226,27 @@ PTK_FUNCTION void run_pipeline(quarter *own, PTK_LOCAL void *shared, product_kin
 PTK_FUNCTION void finish_quarter(const quarter *own, PTK_LOCAL void *shared, product_kind kind, product_output output,
                                  ptk_product_args a)
 {
-    const int cols = count_tiles(kind) * PTK_TILE, stride = cols + 2 * PTK_QUAD;
-    strip leaving = {(PTK_LOCAL float *)shared + ptk_subgroup() * PTK_TILE * stride, own->row, own->col, cols, stride};
+    const int tiles = count_tiles(kind), tiles_down = PTK_STRIP_ROWS(kind.block, HAS_ASYNC_COPIES) / PTK_TILE;
+    const int rows = tiles_down * PTK_TILE, cols = tiles * PTK_TILE, stride = PTK_STRIP_STRIDE(kind.block);
+    strip leaving = {
+        (PTK_LOCAL float *)shared + ptk_subgroup() * rows * stride, own->row, own->col, rows, cols, stride};
     PTK_ROLLED
-    for (int turn = 0; turn < count_tiles(kind); turn++) {
+    for (int turn = 0; turn < tiles / tiles_down; turn++) {
         ptk_barrier();
-        PTK_FOR (i, count_tiles(kind))
-            if (i == turn)
-                PTK_FOR (j, count_tiles(kind))
+        PTK_FOR (i, tiles)
+            if (i / tiles_down == turn)
+                PTK_FOR (j, tiles)
                     PTK_FOR_OWN (r, c)
-                        leaving.sums[ptk_own_row(r) * stride + j * PTK_TILE + ptk_own_col(c)] =
-                            own->sums[i][j].at[r][c];
+                        leaving.sums[(i % tiles_down * PTK_TILE + ptk_own_row(r)) * stride + j * PTK_TILE +
+                                     ptk_own_col(c)] = own->sums[i][j].at[r][c];
         ptk_barrier();
-        if (!kind.has_patches)
+        if (!kind.has_patches && !kind.left_across)
             finish_strip(leaving, output, a);
         else if (!kind.left_across && a.pools)
             pool_strip(leaving, output, a.to.type);
         else
-            finish_plain_strip(leaving, output, a);
-        leaving.row += PTK_TILE;
+            finish_plain_strip(leaving, output, kind.left_across ? PTK_F32 : PTK_ELEMENT_TYPE, a);
+        leaving.row += rows;
     }
 }
 
@@ -221,29 +254,43 @@ PTK_FUNCTION void multiply_block(product_kind kind, PTK_LOCAL void *shared, PTK_
                                  PTK_IN(ptk_element, left), ptk_patches patches, PTK_IN(ptk_element, right),
                                  product_output output, ptk_product_args a)
 {
-    const product_task task = find_task(offsets, a, kind.block);
+    const product_task task = find_task(offsets, a, kind);
     if (task.row >= task.height)
         return;
     quarter own;
-
     own.row = ptk_subgroup() / 2 * (kind.block / 2);
     own.col = ptk_subgroup() % 2 * (kind.block / 2);
     PTK_FOR (i, count_tiles(kind))
         PTK_FOR (j, count_tiles(kind))
             own.sums[i][j] = ptk_zero_tile();
+    clear_row_sums(&own.left_sums);
 
     const int right_rows = a.right_is_ragged ? (int)(task.span.end - task.span.begin) : a.cols;
     output.rows = task.height - task.row;
     output.cols = a.cols - task.col;
-    if (task.depth > 0)
-        run_pipeline(&own, shared, kind, find_left(left, patches, kind, task, a),
-                     find_operand(right, a.right, task, task.col, right_rows, kind.right_across), task.depth, a.stages,
-                     own.row < output.rows && own.col < output.cols);
-
+    const pipeline p = {find_left(left, patches, kind, task, a),
+                        find_operand(right, a.right, task, task.col, right_rows, kind.right_across),
+                        task.depth,
+                        a.stages,
+                        own.row < output.rows && own.col < output.cols,
+                        kind.left_across && !kind.has_patches && output.slope && task.col == 0};
     const ptk_index row = kind.has_patches && a.pools ? task.row / PTK_POOL_CORNERS : task.row;
     output.corner = find_corner(a.out, task) + task.part * a.to.part_step + row * a.out.stride + task.col;
     output.bias =
         output.bias && task.block < a.live_blocks ? output.bias + (ptk_index)task.block * a.cols + task.col : 0;
+    if (!kind.left_across && !kind.has_patches) {
+        const int cols = ptk_least(kind.block, output.cols);
+        ptk_prefetch_rows(output.bias, PTK_F32, 0, 0, 1, cols);
+        ptk_prefetch_rows(output.residual, a.to.type, output.corner, output.stride, ptk_least(kind.block, output.rows),
+                          cols);
+    }
+    if (task.depth > 0)
+        run_pipeline(&own, shared, kind, p);
+    if (p.sums_rows)
+        put_row_sums(&own.left_sums, shared, kind.block, output.rows,
+                     (PTK_GLOBAL float *)output.slope + ((ptk_index)task.part * a.blocks + task.block) * a.height +
+                         task.row,
+                     a.accumulates_row_sums);
     finish_quarter(&own, shared, kind, output, a);
 }
 
@@ -274,6 +321,9 @@ PTK_FUNCTION void multiply_block(product_kind kind, PTK_LOCAL void *shared, PTK_
         multiply_block(kind, shared, offsets, left, patches, right, output, a);                      \
     }
 
+DEFINE_PRODUCT(product_tiny_dd, PTK_TINY_BLOCK, 0, 0)
+DEFINE_PRODUCT(product_tiny_dx, PTK_TINY_BLOCK, 0, 1)
+DEFINE_PRODUCT(product_tiny_xx, PTK_TINY_BLOCK, 1, 1)
 DEFINE_PRODUCT(product_small_dd, PTK_SMALL_BLOCK, 0, 0)
 DEFINE_PRODUCT(product_small_dx, PTK_SMALL_BLOCK, 0, 1)
 DEFINE_PRODUCT(product_small_xx, PTK_SMALL_BLOCK, 1, 1)

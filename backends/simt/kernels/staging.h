@@ -10,6 +10,7 @@
 typedef struct ptk_panel {
     PTK_LOCAL ptk_element *corner;
     int rows, cols;
+    int is_swizzled; /* its rows have no spare chunk, and their chunks change places instead */
 } ptk_panel;
 
 /* Past its rows and columns the panel is zero. Rows start on a chunk, and may be read to the end of one. */
@@ -21,34 +22,42 @@ typedef struct ptk_source {
 
 /* A thread's share of the largest panel. Clang would keep an array of whole chunks in memory. */
 typedef struct ptk_flight {
-    uint32_t words[PTK_LARGE_BLOCK * PTK_STAGE_DEPTH_BYTES / PTK_CHUNK_BYTES / PTK_GROUP_SIZE][PTK_CHUNK_WORDS];
+    uint32_t words[PTK_LARGE_BLOCK * PTK_LEAST_DEPTH_BYTES / PTK_CHUNK_BYTES / PTK_GROUP_SIZE][PTK_CHUNK_WORDS];
 } ptk_flight;
 
 PTK_FUNCTION ptk_panel ptk_make_panel(PTK_LOCAL void *corner, int rows, int cols)
 {
-    const ptk_panel panel = {(PTK_LOCAL ptk_element *)corner, rows, cols};
+    const ptk_panel panel = {(PTK_LOCAL ptk_element *)corner, rows, cols, 0};
     return panel;
 }
 
 PTK_FUNCTION int ptk_panel_stride(ptk_panel panel)
 {
-    return panel.cols + PTK_CHUNK_ELEMENTS;
+    return panel.cols + (panel.is_swizzled ? 0 : PTK_CHUNK_ELEMENTS);
 }
 
 PTK_FUNCTION PTK_LOCAL ptk_element *ptk_panel_at(ptk_panel panel, int row, int col)
 {
-    return panel.corner + row * ptk_panel_stride(panel) + col;
+    return panel.corner + row * ptk_panel_stride(panel) + (panel.is_swizzled ? ptk_swizzle(row, col, panel.cols) : col);
 }
 
 /* Operand tiles whose entry [0, 0] is row i at depth k. In a panel that is `across`, the depth runs down the rows. */
 PTK_FUNCTION ptk_left ptk_left_of(ptk_panel panel, int i, int k, int across)
 {
+#ifdef PTK_TILE_SWIZZLES
+    if (panel.is_swizzled)
+        return ptk_load_swizzled(panel.corner, panel.cols, across, i, k, 0);
+#endif
     return ptk_load_left(across ? ptk_panel_at(panel, k, i) : ptk_panel_at(panel, i, k), ptk_panel_stride(panel),
                          across);
 }
 
 PTK_FUNCTION ptk_right ptk_right_of(ptk_panel panel, int i, int k, int across)
 {
+#ifdef PTK_TILE_SWIZZLES
+    if (panel.is_swizzled)
+        return ptk_load_swizzled(panel.corner, panel.cols, across, i, k, 1);
+#endif
     return ptk_load_right(across ? ptk_panel_at(panel, k, i) : ptk_panel_at(panel, i, k), ptk_panel_stride(panel),
                           across);
 }
@@ -62,17 +71,26 @@ PTK_FUNCTION int count_turns(ptk_panel panel)
     return (panel.rows * panel.cols / PTK_CHUNK_ELEMENTS + PTK_GROUP_SIZE - 1) / PTK_GROUP_SIZE;
 }
 
-/* Neighbouring threads take neighbouring chunks. */
-PTK_FUNCTION chunk_place find_chunk(ptk_panel panel, int turn)
+/* Neighbouring threads take neighbouring chunks. All sizes are powers of two, so a place is the sum of the thread's and
+ * the turn's, and the latter is a constant. */
+PTK_FUNCTION chunk_place place_chunk(ptk_panel panel, int number)
 {
-    const uint32_t in_row = (uint32_t)panel.cols / PTK_CHUNK_ELEMENTS, count = in_row * (uint32_t)panel.rows;
-    const uint32_t number = (uint32_t)(turn * PTK_GROUP_SIZE + ptk_thread());
-    const chunk_place place = {(int)(number / in_row), (int)(number % in_row) * PTK_CHUNK_ELEMENTS,
-                               count % PTK_GROUP_SIZE == 0 || number < count};
+    const uint32_t in_row = (uint32_t)panel.cols / PTK_CHUNK_ELEMENTS;
+    const chunk_place place = {(int)((uint32_t)number / in_row), (int)((uint32_t)number % in_row) * PTK_CHUNK_ELEMENTS,
+                               1};
     return place;
 }
 
-/* Unless it is `live`, zeros arrive, and `from` only has to be some address. */
+PTK_FUNCTION chunk_place find_chunk(ptk_panel panel, int turn)
+{
+    const chunk_place own = place_chunk(panel, ptk_thread()), step = place_chunk(panel, turn * PTK_GROUP_SIZE);
+    const int has_whole_turns = panel.rows * panel.cols / PTK_CHUNK_ELEMENTS % PTK_GROUP_SIZE == 0;
+    const chunk_place place = {own.row + step.row, own.col + step.col,
+                               has_whole_turns || own.row + step.row < panel.rows};
+    return place;
+}
+
+/* Unless it is `live`, zeros arrive, and `from` is not read. */
 PTK_FUNCTION void request_chunk(ptk_panel panel, int turn, PTK_IN(ptk_element, from), int live, ptk_flight *flight)
 {
 #ifdef PTK_ASYNC_COPIES
@@ -94,12 +112,15 @@ PTK_FUNCTION void request_chunk(ptk_panel panel, int turn, PTK_IN(ptk_element, f
 
 PTK_FUNCTION void ptk_request(ptk_panel panel, ptk_source source, ptk_flight *flight)
 {
+    const chunk_place own = place_chunk(panel, ptk_thread());
+    PTK_IN(ptk_element, first) = source.corner + ((ptk_index)own.row * source.stride + own.col);
+    const int rows = source.rows - own.row, cols = source.cols - own.col;
     PTK_FOR (turn, count_turns(panel)) {
-        const chunk_place place = find_chunk(panel, turn);
-        const int is_extra = source.extra_row && place.row == source.rows;
-        const int live = place.exists && (place.row < source.rows || is_extra) && place.col < source.cols;
-        PTK_IN(ptk_element, row) = is_extra ? source.extra_row : source.corner + (ptk_index)place.row * source.stride;
-        request_chunk(panel, turn, live ? row + place.col : source.corner, live, flight);
+        const chunk_place step = place_chunk(panel, turn * PTK_GROUP_SIZE);
+        const int is_extra = source.extra_row && step.row == rows;
+        const int live = find_chunk(panel, turn).exists && (step.row < rows || is_extra) && step.col < cols;
+        PTK_IN(ptk_element, row) = is_extra ? source.extra_row + own.col : first + (ptk_index)step.row * source.stride;
+        request_chunk(panel, turn, row + step.col, live, flight);
     }
 }
 

@@ -24,69 +24,79 @@ PTK_FUNCTION void add_term(kahan_sum *to, ptk_quad term)
     }
 }
 
-/* Adds up the threads of each column. The first of them writes, if the column exists. */
-PTK_FUNCTION void put_column(PTK_LOCAL ptk_quad *own_sums, ptk_quad own, PTK_OUT(void, buffer), ptk_destination to,
-                             ptk_index at, int part, int exists, ptk_column_args a)
-{
-    own_sums[ptk_thread()] = own;
-    ptk_barrier();
-    if (ptk_thread() >= a.threads_across || !exists)
-        return;
-    kahan_sum total = start_sum();
-    for (int thread = ptk_thread(); thread < PTK_GROUP_SIZE; thread += a.threads_across)
-        add_term(&total, own_sums[thread]);
-    ptk_put_quad(buffer, to.type, part * to.part_step + at, a.width, total.sum, to.accumulate);
-}
+/* Loads that a thread has in flight. */
+enum { SUM_BATCH = 4, PART_BATCH = 8 };
 
 /* `plain` gets the sums of `terms`. `weighted` gets those of their products with x, normalised by `statistics`. Either
  * may be left out. A group takes some columns of one part of one span. */
 PTK_GROUP_KERNEL(column_sums, PTK_IN(int32_t, offsets), PTK_IN(void, terms), PTK_IN(void, x), PTK_IN(float, statistics),
                  PTK_OUT(void, plain), PTK_OUT(void, weighted), ptk_column_args a)
 {
-    const int group_cols = a.threads_across * a.width, groups_across = ((int)a.cols + group_cols - 1) / group_cols;
-    const int col = ptk_group() % groups_across * group_cols + ptk_thread() % a.threads_across * a.width;
-    const int part = ptk_group() / groups_across % a.split.parts, block = ptk_group() / groups_across / a.split.parts;
-    const ptk_span whole = ptk_group_span(offsets, a.rows, a.by_segment, block);
-    if (part >= ptk_count_parts(whole, a.split))
+    const int group_cols = a.threads_across * a.width, down = PTK_GROUP_SIZE / a.threads_across;
+    uint32_t block = (uint32_t)ptk_group();
+    const int col = ptk_take_digit(&block, (uint32_t)(((int)a.cols + group_cols - 1) / group_cols)) * group_cols +
+                    (ptk_thread() & (a.threads_across - 1)) * a.width;
+    const int part = ptk_take_digit(&block, (uint32_t)a.split.parts);
+    const ptk_span span = ptk_part_of(ptk_group_span(offsets, a.rows, a.by_segment, block), a.split, part);
+    if (!ptk_is_part(span, part))
         return;
-    const ptk_span span = ptk_part_of(whole, a.split, part);
     kahan_sum plain_sum = start_sum(), weighted_sum = start_sum();
-    for (ptk_index row = span.begin + ptk_thread() / a.threads_across; row < span.end && col < a.cols;
-         row += PTK_GROUP_SIZE / a.threads_across) {
-        const ptk_quad term = ptk_load_quad(terms, a.type, row * a.cols + col, a.width);
-        add_term(&plain_sum, term);
-        if (weighted) {
-            PTK_IN(float, own) = statistics + row * PTK_NORM_STATISTICS;
-            ptk_quad product = normalise_quad(ptk_load_quad(x, a.x_type, row * a.cols + col, a.width),
-                                              own[PTK_NORM_MEAN], own[PTK_NORM_SCALE]);
-            PTK_FOR (k, PTK_QUAD)
-                product.at[k] *= term.at[k];
-            add_term(&weighted_sum, product);
+    PTK_ROLLED
+    for (ptk_index first = span.begin + ptk_thread() / a.threads_across; first < span.end && col < a.cols;
+         first += SUM_BATCH * down) {
+        ptk_sealed_quad own_terms[SUM_BATCH], own_x[SUM_BATCH];
+        PTK_FOR (b, SUM_BATCH) {
+            const ptk_index row = first + b * down;
+            own_terms[b] = ptk_fetch_quad(terms, a.type, row * a.cols + col, a.width, row < span.end);
+            own_x[b] = ptk_fetch_quad(x, a.x_type, row * a.cols + col, a.width, weighted && row < span.end);
+        }
+        PTK_FOR (b, SUM_BATCH) {
+            const ptk_quad term = ptk_open_quad(own_terms[b], a.type);
+            add_term(&plain_sum, term);
+            if (weighted && first + b * down < span.end) {
+                PTK_IN(float, own) = statistics + (first + b * down) * PTK_NORM_STATISTICS;
+                const ptk_quad normalised =
+                    normalise_quad(ptk_open_quad(own_x[b], a.x_type), own[PTK_NORM_MEAN], own[PTK_NORM_SCALE]);
+                add_term(&weighted_sum, ptk_multiply_quads(normalised, term));
+            }
         }
     }
-    PTK_LOCAL ptk_quad *own_sums = (PTK_LOCAL ptk_quad *)shared;
+    PTK_LOCAL ptk_quad *room = (PTK_LOCAL ptk_quad *)shared;
     const ptk_index at = block * a.cols + col;
+    const int writes = ptk_thread() < a.threads_across && col < a.cols;
     if (plain)
-        put_column(own_sums, plain_sum.sum, plain, a.plain, at, part, col < a.cols, a);
+        put_sum(ptk_group_sum(room, plain_sum.sum, a.threads_across), writes ? plain : 0, a.plain, part, at, a.width);
     if (weighted)
-        put_column(own_sums + PTK_GROUP_SIZE, weighted_sum.sum, weighted, a.weighted, at, part, col < a.cols, a);
+        put_sum(ptk_group_sum(room + PTK_GROUP_SIZE, weighted_sum.sum, a.threads_across), writes ? weighted : 0,
+                a.weighted, part, at, a.width);
 }
 
-/* A thread takes one value of the first result or of the second. */
+/* A group takes some values of the first result or of the second. */
 PTK_GROUP_KERNEL(add_parts, PTK_IN(int32_t, offsets), PTK_IN(float, first_parts), PTK_OUT(void, first),
                  PTK_IN(float, second_parts), PTK_OUT(void, second), ptk_totals_args a)
 {
-    (void)shared;
     const int is_first = ptk_group() < a.first_groups;
     const ptk_total total = is_first ? a.first : a.second;
     PTK_IN(float, parts) = is_first ? first_parts : second_parts;
-    const ptk_index at = ptk_global_thread() - (is_first ? 0 : (ptk_index)a.first_groups * PTK_GROUP_SIZE);
-    if (at >= total.to.part_step)
-        return;
-    const int count = ptk_count_parts(
-        ptk_group_span(offsets, a.rows, a.by_segment, a.by_segment ? at / total.block_size : 0), total.split);
+    const int across = total.threads_across, down = PTK_GROUP_SIZE / across;
+    const ptk_index at =
+        ((ptk_index)(ptk_group() - (is_first ? 0 : a.first_groups)) * across + (ptk_thread() & (across - 1))) *
+        total.width;
+    const int exists = at < total.to.part_step;
+    const ptk_index block = a.by_segment && exists ? at / total.block_size : 0;
+    const int count = exists ? ptk_count_parts(ptk_group_span(offsets, a.rows, a.by_segment, block), total.split) : 0;
     kahan_sum sum = start_sum();
-    for (int part = 0; part < count; part++)
-        add_term(&sum, ptk_load_quad(parts, PTK_F32, part * total.to.part_step + at, 1));
-    ptk_put(is_first ? first : second, total.to.type, at, sum.sum.at[0], total.to.accumulate);
+    PTK_ROLLED
+    for (int part = ptk_thread() / across; part < count; part += PART_BATCH * down) {
+        ptk_sealed_quad terms[PART_BATCH];
+        PTK_FOR (b, PART_BATCH)
+            terms[b] = ptk_fetch_quad(parts, PTK_F32, (part + b * down) * total.to.part_step + at, total.width,
+                                      part + b * down < count);
+        PTK_FOR (pair, PART_BATCH / 2)
+            add_term(&sum, ptk_add_quads(terms[2 * pair].floats, terms[2 * pair + 1].floats));
+    }
+    if (down > 1)
+        sum.sum = ptk_group_sum((PTK_LOCAL ptk_quad *)shared, sum.sum, across);
+    if (exists && ptk_thread() < across)
+        put_sum(sum.sum, is_first ? first : second, total.to, 0, at, total.width);
 }

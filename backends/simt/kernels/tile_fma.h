@@ -27,11 +27,6 @@ PTK_FUNCTION int ptk_own_col(int c)
     return ptk_lane() % LANES_IN_ROW * PTK_OWN_COLS + c;
 }
 
-PTK_FUNCTION float widen_element(ptk_element element)
-{
-    return ptk_is_16_bit(PTK_ELEMENT_TYPE) ? ptk_widen(PTK_ELEMENT_TYPE, (uint16_t)element) : (float)element;
-}
-
 typedef struct __attribute__((aligned(PTK_QUAD * sizeof(ptk_element)), may_alias)) four_elements {
     ptk_element at[PTK_QUAD];
 } four_elements;
@@ -41,7 +36,7 @@ PTK_FUNCTION ptk_quad read_four(PTK_LOCAL const ptk_element *first)
     const four_elements four = *(PTK_LOCAL const four_elements *)first;
     ptk_quad quad;
     PTK_FOR (k, PTK_QUAD)
-        quad.at[k] = widen_element(four.at[k]);
+        quad.at[k] = ptk_widen_element(four.at[k]);
     return quad;
 }
 
@@ -51,7 +46,7 @@ PTK_FUNCTION ptk_left ptk_load_left(PTK_OPERAND)
     PTK_FOR (r, PTK_OWN_ROWS) {
         if (across) {
             PTK_FOR (k, PTK_TILE_DEPTH)
-                left.at[r][k] = widen_element(corner[k * stride + ptk_own_row(r)]);
+                left.at[r][k] = ptk_widen_element(corner[k * stride + ptk_own_row(r)]);
         } else {
             const ptk_quad row = read_four(corner + ptk_own_row(r) * stride);
             PTK_FOR (k, PTK_TILE_DEPTH)

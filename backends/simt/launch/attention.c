@@ -6,6 +6,7 @@ enum { OFFSETS, Q, KV, PAD_KV, PAD_COUNTS, NOISE_KEYS, Y, LOG_SUMS, DY, DQ, DKV,
 typedef struct pass {
     int kernels[2][2]; /* without and with dropout, by head size */
     int own_panels;
+    bool stages_notes;
 } pass;
 
 #define VARIANTS(name)                                                               \
@@ -16,9 +17,9 @@ typedef struct pass {
         }                                                                            \
     }
 
-static const pass FORWARD = {VARIANTS(attention_forward), 1};
-static const pass QUERIES = {VARIANTS(attention_queries), 2};
-static const pass KEYS = {VARIANTS(attention_keys), 2};
+static const pass FORWARD = {VARIANTS(attention_forward), 1, false};
+static const pass QUERIES = {VARIANTS(attention_queries), 2, false};
+static const pass KEYS = {VARIANTS(attention_keys), 2, true};
 
 static bool suits_tiles(const ptk_simt *simt, const ptk_kernel_launch *launch)
 {
@@ -33,10 +34,12 @@ static ptk_status start_pass(ptk_simt *simt, pass own, const ptk_view *views, in
     const size_t shared_rows =
         (size_t)own.own_panels * (size_t)own_rows + 4 * (size_t)PTK_ATTENTION_BLOCK_ROWS(a->type);
     const size_t row_bytes = (size_t)a->head_size * ptk_dtype_size(a->type) + PTK_CHUNK_BYTES;
+    const size_t note_bytes =
+        own.stages_notes ? 2 * (size_t)PTK_CHUNK_BYTES * (size_t)PTK_ATTENTION_BLOCK_ROWS(a->type) : 0;
     const int kernel = own.kernels[views[NOISE_KEYS].buffer != NULL][a->head_size == 32];
     return ptk_start_grid(simt,
                           &(ptk_grid){ptk_tile_image(a->type), kernel, ptk_count_slots(a->rows, own_rows) * a->heads,
-                                      shared_rows * row_bytes, count, views, a, sizeof *a, 0, 0});
+                                      shared_rows * row_bytes + note_bytes, count, views, a, sizeof *a, 0, 0});
 }
 
 PTK_PLAN(attention_forward)
@@ -53,7 +56,7 @@ PTK_PLAN(attention_backward)
     const ptk_view *v = launch->buffers;
     const ptk_attention_args *a = launch->args;
     ptk_view notes, pad_parts = PTK_NO_VIEW;
-    PTK_TRY(ptk_take_scratch(simt, 2 * a->heads * a->rows.capacity, PTK_F32, &notes));
+    PTK_TRY(ptk_take_scratch(simt, 2 * a->heads * PTK_NOTES_OF_HEAD(a->rows), PTK_F32, &notes));
     if (v[DPAD_KV].buffer)
         PTK_TRY(ptk_take_scratch(simt, a->rows.segments * 2 * a->width, PTK_F32, &pad_parts));
     const ptk_view queries[] = {v[OFFSETS], v[Q],        v[KV], v[PAD_KV], v[PAD_COUNTS], v[NOISE_KEYS],

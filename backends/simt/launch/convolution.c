@@ -221,7 +221,8 @@ static ptk_status correlate_densely(ptk_simt *simt, const patches *p, ptk_view r
     product.left.across = true;
     product.right = ptk_across(ptk_rows_factor(results, a->result_type, 1, a->result_channels));
     product.out = ptk_stacked_factor(sums, PTK_F32, 1, product.left.cols, a->result_channels);
-    PTK_TRY(ptk_multiply_over_rows(simt, product, ptk_count_filling_parts(simt, product.out, MOST_FILTER_PARTS), &sum));
+    PTK_TRY(ptk_multiply_over_rows(simt, product, ptk_count_filling_parts(simt, product.out, MOST_FILTER_PARTS), &sum,
+                                   NULL));
     PTK_TRY(ptk_finish_sums(simt, product.spans, &sum, NULL));
     return ptk_start_unpack_filter(simt, ptk_groups_for_threads(simt, a->parts * ptk_count_weights(*a)), 0, sums, parts,
                                    p->args);
@@ -236,12 +237,11 @@ static ptk_status correlate_depthwise(ptk_simt *simt, const patches *p, ptk_view
     const ptk_spans spans = {.rows = {cuts, 1}, .count = 1};
     ptk_depthwise_args own = describe_depthwise(p, results);
     ptk_sum sum = {.result = parts, .accumulate = a->add};
-    ptk_view sums;
-    PTK_TRY(ptk_take_scratch(simt, cuts * values, PTK_F32, &sums));
+    /* The kernel cannot add to a result, so even a single cut is a part. */
+    PTK_TRY(ptk_prepare_sum(simt, &sum, (ptk_split){(int16_t)ptk_max(2, cuts), MOST_CUTS, 1}, 1, values));
     own.parts = (int32_t)cuts * a->parts;
     PTK_TRY(ptk_start_depthwise_correlate(simt, ptk_groups_for_threads(simt, cuts * values / own.width), 0, p->live,
-                                          p->anchors, p->reaches, p->sources, results, sums, own));
-    PTK_TRY(ptk_sum_columns(simt, spans, (ptk_columns){.terms = sums, .type = PTK_F32, .cols = values}, &sum, NULL));
+                                          p->anchors, p->reaches, p->sources, results, sum.written, own));
     return ptk_finish_sums(simt, spans, &sum, NULL);
 }
 

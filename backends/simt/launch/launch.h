@@ -105,6 +105,10 @@ static inline bool ptk_are_aligned(const ptk_view *views, int count)
          ? PTK_QUAD                                                                                               \
          : 1)
 
+/* Copies rows, and adds to each its segment's row if there are any. `order` and `from` are optional too. */
+ptk_status ptk_move_rows(ptk_simt *simt, ptk_view offsets, ptk_view order, ptk_view from, ptk_view segment_rows,
+                         ptk_view to, ptk_copy_args a);
+
 /* Device memory that lasts until the current plan's launches have run. */
 ptk_status ptk_take_scratch(ptk_simt *simt, int64_t count, ptk_dtype type, ptk_view *out);
 /* Ends a plan. */

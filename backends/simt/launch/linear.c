@@ -91,9 +91,12 @@ PTK_PLAN(linear_backward_weight)
     };
     const ptk_spans bias_spans = {views[OFFSETS], a->rows, a->by_segment, a->by_segment ? a->groups : 1};
     ptk_sum dweight, dbias = {.result = views[DBIAS], .accumulate = PTK_ACCUMULATES(*a, PTK_LINEAR_BIAS)};
-    PTK_TRY(
-        ptk_multiply_over_rows(simt, product, ptk_count_filling_parts(simt, product.out, MOST_WEIGHT_PARTS), &dweight));
-    PTK_TRY(ptk_sum_columns(simt, bias_spans, (ptk_columns){.terms = views[DZ], .type = a->y_type, .cols = a->y_cols},
-                            &dbias, NULL));
+    /* The product sums dz on the way, if that is its left operand and is not rounded for it. */
+    const bool sums_dz = views[DWEIGHT].buffer && !a->transposed && a->x_type == a->y_type;
+    PTK_TRY(ptk_multiply_over_rows(simt, product, ptk_count_filling_parts(simt, product.out, MOST_WEIGHT_PARTS),
+                                   &dweight, sums_dz ? &dbias : NULL));
+    if (!sums_dz)
+        PTK_TRY(ptk_sum_columns(simt, bias_spans,
+                                (ptk_columns){.terms = views[DZ], .type = a->y_type, .cols = a->y_cols}, &dbias, NULL));
     return ptk_finish_sums(simt, bias_spans, &dweight, &dbias);
 }

@@ -63,7 +63,7 @@ static ptk_status make_ready(ptk_simt *simt, ptk_product p, ptk_destination to, 
         .blocks = (int32_t)p.spans.count,
         .by_segment = p.spans.by_segment,
         .live_blocks = (int32_t)(is_stacked(&p.right) ? p.right.stacked : p.spans.count),
-        .activation = p.activation,
+        .activation = (int16_t)p.activation,
         .width = PTK_WIDTH(p.out.cols, p.bias, p.residual, p.out.values, p.slope),
         .pools = p.pools,
     };
@@ -88,46 +88,67 @@ static int64_t count_groups(const ptk_product_args *a, int block)
            (a->by_segment ? ptk_count_slots(a->rows, block) : ptk_ceil_div(a->rows.capacity, block) * a->blocks);
 }
 
-/* Large blocks read half as much, so they win unless they leave much of the device or of themselves idle. */
-static bool suits_large_blocks(const ptk_simt_device *device, const ptk_ready_product *p)
+typedef enum block_size { TINY, SMALL, LARGE, BLOCK_SIZES } block_size;
+static const int SIDES[BLOCK_SIZES] = {PTK_TINY_BLOCK, PTK_SMALL_BLOCK, PTK_LARGE_BLOCK};
+
+/* A block of twice the side reads half as much, so it wins unless it leaves much of the device or of itself idle. */
+static block_size choose_block(const ptk_simt_device *device, const ptk_ready_product *p)
 {
-    if (device->set != PTK_GROUP_SET)
-        return device->set == PTK_LARGE_SET;
     const int64_t height = p->args.height == PTK_RAGGED ? p->longest_span : p->args.height;
-    return !device->has_few_registers && ptk_min(height, p->args.cols) > PTK_SMALL_BLOCK &&
-           4 * count_groups(&p->args, PTK_LARGE_BLOCK) >= 3 * (int64_t)device->multiprocessors;
+    const block_size least = p->views[PTK_ANCHORS].buffer ? SMALL : TINY;
+    if (device->set != PTK_GROUP_SET)
+        return (block_size)ptk_max(least, device->set - PTK_TINY_SET);
+    block_size size = device->has_few_registers ? SMALL : LARGE;
+    while (size > least && (ptk_min(height, p->args.cols) <= SIDES[size - 1] ||
+                            4 * count_groups(&p->args, SIDES[size]) < 3 * (int64_t)device->multiprocessors))
+        size--;
+    return size;
 }
 
 /* As many as leave room for a second group, whose sums hide this one's epilogue. Registers hold only one ahead. */
-static int32_t choose_stages(const ptk_simt_device *device, size_t stage_bytes)
+static int16_t choose_stages(const ptk_simt_device *device, int64_t stage_bytes, int64_t strip_bytes)
 {
     const int64_t room = ptk_min((int64_t)device->shared_per_group,
                                  (int64_t)device->shared_per_multiprocessor / 2 - RESERVED_SHARED_BYTES);
-    return device->has_async_copies ? (int32_t)ptk_max(2, ptk_min(PTK_MAX_STAGES, room / (int64_t)stage_bytes)) : 2;
+    const int64_t stages = ptk_min(PTK_MAX_STAGES, ptk_max(room, strip_bytes) / stage_bytes);
+    return (int16_t)(device->has_async_copies ? ptk_max(2, stages) : 2);
 }
+
+/* Sets the stages, and returns the bytes of shared memory. A shallow product leaves the last stages empty. */
+static size_t lay_out_pipeline(const ptk_simt_device *device, const ptk_ready_product *p, int side, int16_t *stages)
+{
+    const bool is_deep = device->has_async_copies && !p->views[PTK_ANCHORS].buffer;
+    const int64_t stage_bytes = 2 * (int64_t)PTK_PANEL_BYTES(side, is_deep);
+    const int64_t strip_bytes =
+        (int64_t)sizeof(float[PTK_SUBGROUPS]) * PTK_STRIP_ROWS(side, device->has_async_copies) * PTK_STRIP_STRIDE(side);
+    const int64_t depth_bytes =
+        p->args.depth == PTK_RAGGED ? INT32_MAX : p->args.depth * (int64_t)ptk_dtype_size(p->type);
+    *stages = choose_stages(device, stage_bytes, strip_bytes);
+    return (size_t)ptk_max(strip_bytes,
+                           stage_bytes * ptk_min(*stages, ptk_ceil_div(depth_bytes, PTK_DEPTH_BYTES(side, is_deep))));
+}
+
+#define LAYOUTS(name)                                                                         \
+    {                                                                                         \
+        PTK_TILE_KERNEL_##name##_dd, PTK_TILE_KERNEL_##name##_dx, PTK_TILE_KERNEL_##name##_xx \
+    }
 
 ptk_status ptk_start_product(ptk_simt *simt, const ptk_ready_product *product)
 {
-    static const int KERNELS[2][3] = {
-        {PTK_TILE_KERNEL_product_small_dd, PTK_TILE_KERNEL_product_small_dx, PTK_TILE_KERNEL_product_small_xx},
-        {PTK_TILE_KERNEL_product_large_dd, PTK_TILE_KERNEL_product_large_dx, PTK_TILE_KERNEL_product_large_xx},
-    };
-    static const int PATCH_KERNELS[2][2] = {
-        {PTK_TILE_KERNEL_patches_small_dd, PTK_TILE_KERNEL_patches_small_xx},
-        {PTK_TILE_KERNEL_patches_large_dd, PTK_TILE_KERNEL_patches_large_xx},
+    static const int KERNELS[BLOCK_SIZES][3] = {LAYOUTS(product_tiny), LAYOUTS(product_small), LAYOUTS(product_large)};
+    static const int PATCH_KERNELS[BLOCK_SIZES][2] = {
+        [SMALL] = {PTK_TILE_KERNEL_patches_small_dd, PTK_TILE_KERNEL_patches_small_xx},
+        [LARGE] = {PTK_TILE_KERNEL_patches_large_dd, PTK_TILE_KERNEL_patches_large_xx},
     };
     const bool has_patches = product->views[PTK_ANCHORS].buffer;
-    const bool is_large = suits_large_blocks(simt->device, product);
-    const int block = is_large ? PTK_LARGE_BLOCK : PTK_SMALL_BLOCK;
-    const size_t stage_bytes = 2 * (size_t)PTK_PANEL_BYTES(block);
+    const block_size size = choose_block(simt->device, product);
     ptk_product_args a = product->args;
-    a.stages = choose_stages(simt->device, stage_bytes);
-    const int kernel = has_patches ? PATCH_KERNELS[is_large][product->left_across]
-                                   : KERNELS[is_large][product->left_across + product->right_across];
-    return ptk_start_grid(simt,
-                          &(ptk_grid){ptk_tile_image(product->type), kernel, count_groups(&a, block),
-                                      (size_t)a.stages * stage_bytes, has_patches ? PTK_PRODUCT_VIEWS : PTK_ANCHORS,
-                                      product->views, &a, sizeof a, 0, 0});
+    const size_t shared_bytes = lay_out_pipeline(simt->device, product, SIDES[size], &a.stages);
+    const int kernel = has_patches ? PATCH_KERNELS[size][product->left_across]
+                                   : KERNELS[size][product->left_across + product->right_across];
+    return ptk_start_grid(simt, &(ptk_grid){ptk_tile_image(product->type), kernel, count_groups(&a, SIDES[size]),
+                                            shared_bytes, has_patches ? PTK_PRODUCT_VIEWS : PTK_ANCHORS, product->views,
+                                            &a, sizeof a, 0, 0});
 }
 
 /* A launch's blocks are its segments, so each block of columns takes a launch of its own. */
@@ -152,7 +173,7 @@ ptk_status ptk_multiply_rows(ptk_simt *simt, ptk_product product)
     if (!product.out.values.buffer)
         return PTK_OK;
     ptk_ready_product ready;
-    PTK_TRY(make_ready(simt, product, (ptk_destination){0, product.out.type, product.accumulate}, (ptk_split){1, 1},
+    PTK_TRY(make_ready(simt, product, (ptk_destination){0, product.out.type, product.accumulate}, (ptk_split){1, 1, 1},
                        &ready));
     if (product.spans.by_segment && product.out.column_blocks > 1)
         return start_column_blocks(simt, ready, product.out.column_blocks);
@@ -166,7 +187,8 @@ int64_t ptk_count_filling_parts(const ptk_simt *simt, ptk_factor out, int64_t mo
     return ptk_min(most, 2 * (int64_t)simt->device->multiprocessors / blocks);
 }
 
-ptk_status ptk_multiply_over_rows(ptk_simt *simt, ptk_product product, int64_t most_parts, ptk_sum *sum)
+ptk_status ptk_multiply_over_rows(ptk_simt *simt, ptk_product product, int64_t most_parts, ptk_sum *sum,
+                                  ptk_sum *row_sums)
 {
     *sum = (ptk_sum){.result = product.out.values, .type = product.out.type, .accumulate = product.accumulate};
     if (!sum->result.buffer)
@@ -176,5 +198,10 @@ ptk_status ptk_multiply_over_rows(ptk_simt *simt, ptk_product product, int64_t m
     product.out.values = sum->written;
     ptk_ready_product ready;
     PTK_TRY(make_ready(simt, product, sum->to, split, &ready));
+    if (row_sums) {
+        PTK_TRY(ptk_prepare_sum(simt, row_sums, split, product.spans.count, product.out.rows));
+        ready.views[PTK_SLOPE] = row_sums->written;
+        ready.args.accumulates_row_sums = (int16_t)row_sums->to.accumulate;
+    }
     return ptk_start_product(simt, &ready);
 }

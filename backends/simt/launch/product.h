@@ -50,8 +50,10 @@ ptk_status ptk_make_stageable(ptk_simt *simt, ptk_spans spans, int32_t type, ptk
 ptk_status ptk_multiply_rows(ptk_simt *simt, ptk_product product);
 /* Parts of a stacked result that give each multiprocessor two large blocks. */
 int64_t ptk_count_filling_parts(const ptk_simt *simt, ptk_factor out, int64_t most);
-/* For a stacked result, summed over the rows in up to `most_parts`. It leaves `sum` to be finished. */
-ptk_status ptk_multiply_over_rows(ptk_simt *simt, ptk_product product, int64_t most_parts, ptk_sum *sum);
+/* For a stacked result, summed over the rows in up to `most_parts`. It leaves `sum` to be finished, and likewise the
+ * optional `row_sums`: those of the left operand over the depth, in float32. */
+ptk_status ptk_multiply_over_rows(ptk_simt *simt, ptk_product product, int64_t most_parts, ptk_sum *sum,
+                                  ptk_sum *row_sums);
 
 /* A product whose operands can be staged. */
 enum {

@@ -3,7 +3,7 @@
 
 enum { OFFSETS, X };
 /* Not fitted to the number of segments, so that an event's result does not depend on its batch. */
-enum { MOST_POOL_PARTS = 16 };
+enum { MOST_POOL_PARTS = 8 };
 
 static ptk_spans each_segment(const ptk_kernel_launch *launch, ptk_rows rows)
 {
@@ -26,10 +26,8 @@ PTK_PLAN(segment_broadcast)
     enum { SHARED = 2, Y };
     const ptk_view *views = launch->buffers;
     const ptk_segment_args *a = launch->args;
-    const ptk_move_args move = {{a->rows, a->cols, a->type, a->type, false, a->add},
-                                PTK_WIDTH(a->cols, views[X], views[SHARED], views[Y])};
-    return ptk_start_move_rows(simt, ptk_groups_for_subgroups(a->rows.capacity), 0, views[OFFSETS], PTK_NO_VIEW,
-                               views[X], views[SHARED], views[Y], move);
+    return ptk_move_rows(simt, views[OFFSETS], PTK_NO_VIEW, views[X], views[SHARED], views[Y],
+                         (ptk_copy_args){a->rows, a->cols, a->type, a->type, false, a->add});
 }
 
 PTK_PLAN(segment_softmax_forward)
@@ -79,7 +77,7 @@ PTK_PLAN(segment_pool_forward)
     const ptk_product product = pool_product(launch, ptk_across(weights_like(views[WEIGHTS], a)),
                                              ptk_across(x_like(views[X], a)), pooled_like(views[Y], a), false);
     ptk_sum y;
-    PTK_TRY(ptk_multiply_over_rows(simt, product, MOST_POOL_PARTS, &y));
+    PTK_TRY(ptk_multiply_over_rows(simt, product, MOST_POOL_PARTS, &y, NULL));
     return ptk_finish_sums(simt, product.spans, &y, NULL);
 }
 

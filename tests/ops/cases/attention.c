@@ -73,6 +73,12 @@ static const recipe RECIPES[] = {
     ON_TILES("bf16", PTK_BF16),
     ON_TILES("fp16", PTK_F16),
 
+    {"scores that overflow a whole later block in fp16", SEGMENTS(130), 1, 16, PTK_F16, POSITIVE_QUERIES,
+     DRIFTING(1.0)},
+    {"scores that just fit a whole later block in fp16", SEGMENTS(130), 1, 16, PTK_F16, POSITIVE_QUERIES,
+     DRIFTING(0.25)},
+    {"an absent pad key whose weights overflow", NO_OFFSETS(3), 1, 16, .pads = 1, POSITIVE_QUERIES, SHIFTED(-500.0)},
+
     {"pad keys", SEGMENTS(3, 5, 7, 2, 0, 1), 2, 4, .pads = 16},
     {"pad keys with a count of 0 only", NO_OFFSETS(9), 2, 8, .pads = 1},
     {"pad keys that end or begin a block", SEGMENTS(0, 47, 48, 0, 63, 64), 1, 16, .pads = 5000},

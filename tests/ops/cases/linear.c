@@ -1,7 +1,7 @@
 /* The vector kernels take strips of 6 or 4 rows, slabs of up to 144, and panels of 16 or 64 columns in blocks of up to
  * 256. The weights' gradient takes blocks of 288 x 256, in place or packed by 24 or 48, over 64 or 128 rows at a time
- * in slabs of 1,024. The group kernels take blocks of 64 or 128 each way, depths of 16 or 32, and the weights' gradient
- * by 512 rows. */
+ * in slabs of 1,024. The group kernels take blocks of 32, 64 or 128 each way, depths of 16 to 128, and the weights'
+ * gradient by 512 rows. */
 #include "ops/linear/linear.h"
 #include "conformance/cases/recipe.h"
 
@@ -72,6 +72,7 @@ static const recipe RECIPES[] = {
     {"whole chunks over several blocks", SEGMENTS(131), 40, 136, PTK_ELU},
     {"whole chunks over several blocks in bf16", SEGMENTS(131), 40, 136, PTK_ELU, BF16, .residual = true},
     {"whole chunks around the ring of stages in fp16", SEGMENTS(18), 168, 136, FP16, .residual = true},
+    {"whole chunks around a ring of deep stages in bf16", SEGMENTS(33), 648, 8, PTK_ELU, BF16},
     {"whole chunks in bf16, transposed", SEGMENTS(66, 3), 72, 24, BF16, .groups = 2, .by_segment = true,
      .transposed = true},
     {"column blocks of whole chunks in fp16", SEGMENTS(9), 8, 16, PTK_GELU, FP16, .groups = 3},

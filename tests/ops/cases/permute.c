@@ -26,6 +26,8 @@ static const recipe RECIPES[] = {
     {"NaN to bf16", SEGMENTS(9), 21, .y_type = PTK_BF16, .x.draw = draw_some_nan},
     {"fp16", SEGMENTS(9), 21, PTK_F16, PTK_F16},
     {"rows of quads, longer than a subgroup", SEGMENTS(4, 5), 264, PTK_BF16, PTK_F32},
+    {"rows of several pieces", SEGMENTS(3), 2052, .y_type = PTK_BF16},
+    {"all rows as one, of several pieces", NO_OFFSETS(31), 67, .y_type = PTK_F16, .no_order = true},
     {"fp16 to bf16", SEGMENTS(9), 21, PTK_F16, PTK_BF16},
     {"ties that round to even in fp16", SEGMENTS(9), 21, .y_type = PTK_F16, HALFWAY(2048)},
     {"to subnormals of fp16", SEGMENTS(9), 21, .y_type = PTK_F16, .x.spread = 0x1p-20},
