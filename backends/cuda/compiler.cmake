@@ -22,7 +22,10 @@ string(REGEX MATCH "release [0-9.]+" device_compiler_name "${device_compiler_ver
 string(REPLACE release CUDA device_compiler_name "${device_compiler_name}")
 
 # As on the host, a multiply-add is fused only where the source says so.
-set(device_options -x cu -fatbin -O3 -fmad=false -lineinfo -Wno-deprecated-gpu-targets)
+set(device_options -x cu -fatbin -O3 -fmad=false -Wno-deprecated-gpu-targets)
+if(CMAKE_BUILD_TYPE MATCHES Deb) # the lines for profilers and sanitizers are most of an image's size
+  list(APPEND device_options -lineinfo)
+endif()
 # The calorimeter fits spill by design, so for the item kernels this is left to ci/check-images.
 set(group_options -Xptxas -warn-spills)
 if(PTK_WARNINGS_AS_ERRORS)
@@ -36,6 +39,13 @@ foreach(architecture ${sorted})
 endforeach()
 string(REGEX REPLACE "[af]$" "" virtual ${virtual}) # only plain PTX runs on later chips
 list(APPEND device_options -gencode arch=${virtual},code=${virtual})
+
+# The host may start a kernel early only if every version of it waits for the one before, which takes Hopper.
+list(GET sorted 0 oldest)
+if(oldest MATCHES "^sm_([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 90)
+  list(APPEND device_options -DPTK_EARLY_LAUNCH)
+  set(vendor_definitions PTK_EARLY_LAUNCH)
+endif()
 
 set(image_suffix fatbin)
 set(vendor_sources cuda/cublas.c cuda/vendor.c)

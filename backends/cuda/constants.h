@@ -9,7 +9,20 @@ enum {
     PTK_CUDA_SHARED_PER_GROUP = 97, /* for a function that has asked for more than 48 KiB */
     PTK_CUDA_MAX_DYNAMIC_SHARED = 8,
     PTK_CUDA_EXTRA_END = 0,
+    PTK_CUDA_MAY_START_EARLY = 6, /* programmatic stream serialisation */
 };
+
+typedef struct ptk_cuda_launch_attribute {
+    int id;
+    _Alignas(8) int value[16];
+} ptk_cuda_launch_attribute;
+
+typedef struct ptk_cuda_launch {
+    unsigned groups[3], threads[3], shared_bytes;
+    void *stream;
+    const ptk_cuda_launch_attribute *attributes;
+    unsigned attribute_count;
+} ptk_cuda_launch;
 
 enum {
     PTK_CUBLAS_F32 = 0,

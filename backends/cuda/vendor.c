@@ -11,6 +11,28 @@ static int (*set_context)(void *context);
 static int (*set_function_attribute)(void *function, int attribute, int value);
 static int (*get_error_string)(int code, const char **text);
 
+#ifdef PTK_EARLY_LAUNCH
+static int (*get_driver_release)(int *release);
+static int (*launch_with_attributes)(const ptk_cuda_launch *launch, void *function, void **parameters, void **extra);
+
+static int check_early_launch(bool *is_allowed)
+{
+    enum { FIRST_TO_CAPTURE_IT = 12030 };
+    int release = 0;
+    const int code = get_driver_release(&release);
+    *is_allowed = release >= FIRST_TO_CAPTURE_IT;
+    return code;
+}
+
+static int launch_early(void *function, unsigned groups, unsigned threads, unsigned shared_bytes, void *stream,
+                        void **extra)
+{
+    static const ptk_cuda_launch_attribute EARLY = {PTK_CUDA_MAY_START_EARLY, {1}};
+    const ptk_cuda_launch launch = {{groups, 1, 1}, {threads, 1, 1}, shared_bytes, stream, &EARLY, 1};
+    return launch_with_attributes(&launch, function, NULL, extra);
+}
+#endif
+
 #define CUDA_SYMBOL(member, cuda, hip, parameters) {#cuda, &ptk_vendor_driver.member},
 static const ptk_symbol SYMBOLS[] = {
     {"cuDevicePrimaryCtxRetain", &retain_context},
@@ -18,6 +40,10 @@ static const ptk_symbol SYMBOLS[] = {
     {"cuCtxSetCurrent", &set_context},
     {"cuFuncSetAttribute", &set_function_attribute},
     {"cuGetErrorString", &get_error_string},
+#ifdef PTK_EARLY_LAUNCH
+    {"cuDriverGetVersion", &get_driver_release},
+    {"cuLaunchKernelEx", &launch_with_attributes},
+#endif
     PTK_DRIVER_CALLS(CUDA_SYMBOL){0},
 };
 
@@ -73,12 +99,17 @@ const ptk_vendor ptk_gpu_vendor = {
     .shared_per_group = PTK_CUDA_SHARED_PER_GROUP,
     .shared_per_multiprocessor = PTK_CUDA_SHARED_PER_MULTIPROCESSOR,
     .extra_end = PTK_CUDA_EXTRA_END,
+    .tracks = 6,
     .explain = explain,
     .find_architecture = find_architecture,
     .context_open = context_open,
     .context_enter = context_enter,
     .context_close = context_close,
     .allow_shared = allow_shared,
+#ifdef PTK_EARLY_LAUNCH
+    .check_early_launch = check_early_launch,
+    .launch_early = launch_early,
+#endif
     .library_open = ptk_cublas_open,
     .library_close = ptk_cublas_close,
 };

@@ -166,8 +166,11 @@ static ptk_status start(ptk_queue *queue, const ptk_grid *grid)
     void *extra[] = {(void *)PTK_DRIVER_EXTRA_POINTER, block.bytes, (void *)PTK_DRIVER_EXTRA_SIZE, &block.size,
                      (void *)ptk_gpu_vendor.extra_end};
     /* NOLINTEND(performance-no-int-to-ptr) */
-    const int code = driver->launch(gpu->functions[grid->image][grid->kernel], (unsigned)grid->groups, 1, 1, threads, 1,
-                                    1, (unsigned)grid->shared_bytes, ptk_gpu_stream(queue), NULL, extra);
+    void *function = gpu->functions[grid->image][grid->kernel], *stream = ptk_gpu_stream(queue);
+    const unsigned groups = (unsigned)grid->groups, shared_bytes = (unsigned)grid->shared_bytes;
+    const int code = gpu->launches_early
+                         ? ptk_gpu_vendor.launch_early(function, groups, threads, shared_bytes, stream, extra)
+                         : driver->launch(function, groups, 1, 1, threads, 1, 1, shared_bytes, stream, NULL, extra);
     if (code == 0)
         return PTK_OK;
     char doing[sizeof(ptk_entry_name) + sizeof "launch "];

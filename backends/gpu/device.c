@@ -87,6 +87,8 @@ static ptk_status load_images(ptk_gpu *gpu, ptk_device_info *info)
         gpu->limits.has_image[image] = true;
         PTK_TRY(find_functions(gpu, image));
     }
+    info->is_tuned =
+        strcmp(architecture.name, "sm_90") == 0 && !has_other_preset(&architecture) && gpu->limits.set == PTK_GROUP_SET;
     if (has_other_preset(&architecture))
         snprintf(info->advice, sizeof info->advice,
                  "this is a build of " PTK_PRESET ", and the preset %s suits an %s better", architecture.preset,
@@ -105,6 +107,29 @@ static ptk_status check_graphs(ptk_device_info *info)
     return PTK_OK;
 }
 
+/* A setting of one digit. `*value` is its default. */
+static ptk_status read_setting(const char *name, int least, int most, int *value)
+{
+    const char *text = getenv(name);
+    if (!text || !*text)
+        return PTK_OK;
+    *value = *text - '0';
+    if (text[1] || *value < least || *value > most)
+        return ptk_fail(PTK_ERR_ARGUMENT, "%s is '%s', expected %d to %d", name, text, least, most);
+    return PTK_OK;
+}
+
+static ptk_status choose_overlaps(ptk_gpu *gpu, ptk_device_info *info)
+{
+    int launches_early = 1;
+    info->tracks = vendor->tracks;
+    PTK_TRY(read_setting("PTK_GPU_STREAMS", 1, PTK_MAX_TRACKS, &info->tracks));
+    PTK_TRY(read_setting("PTK_EARLY_LAUNCH", 0, 1, &launches_early));
+    if (!launches_early || !vendor->check_early_launch)
+        return PTK_OK;
+    return ptk_check_driver(vendor->check_early_launch(&gpu->launches_early), "give its driver's release");
+}
+
 static ptk_status set_up(ptk_device *device)
 {
     ptk_gpu *gpu = device->native;
@@ -119,6 +144,7 @@ static ptk_status set_up(ptk_device *device)
         *digit = (char)tolower((unsigned char)*digit); /* as Linux spells it */
     PTK_TRY(read_limits(gpu));
     PTK_TRY(check_graphs(info));
+    PTK_TRY(choose_overlaps(gpu, info));
     PTK_TRY(load_images(gpu, info));
     info->kernels = ptk_kernel_set_names[gpu->limits.set];
     info->threads = 1;

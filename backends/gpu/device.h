@@ -9,6 +9,7 @@ typedef struct ptk_gpu {
     int handle;
     void *context;
     ptk_simt_device limits;
+    bool launches_early;
     void *modules[PTK_IMAGE_COUNT];
     void *functions[PTK_IMAGE_COUNT][PTK_MAX_IMAGE_KERNELS];
 } ptk_gpu;

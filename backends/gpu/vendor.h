@@ -19,6 +19,7 @@ typedef struct ptk_vendor {
 
     int multiprocessors, shared_per_group, shared_per_multiprocessor; /* device attributes */
     size_t extra_end;                                                 /* ends a launch's list of extras */
+    int tracks;                                                       /* the default; see ptk_device_info */
 
     const char *(*explain)(int code);
     int (*find_architecture)(int device, ptk_architecture *out);
@@ -28,6 +29,10 @@ typedef struct ptk_vendor {
     int (*check_graphs)(const char **why_not);       /* optional; leaves NULL where they work */
     /* Optional: lets a function have more shared memory than a launch gets unasked. */
     int (*allow_shared)(void *function, int bytes);
+    /* Optional, where the driver allows it: a launch whose kernel may start early, and waits in ptk_await_turn. */
+    int (*check_early_launch)(bool *is_allowed);
+    int (*launch_early)(void *function, unsigned groups, unsigned threads, unsigned shared_bytes, void *stream,
+                        void **extra);
 
     /* Optional. *out is NULL unless the user asked for the library. */
     ptk_status (*library_open)(ptk_queue *queue, void *stream, ptk_library_products **out);

@@ -27,6 +27,7 @@ MOST_REGISTERS = 256  # with more, one of AMD's SIMDs holds a single wave, and n
 NVIDIA_REGISTERS = 255  # a kernel with fewer has had no need to spill
 MOST_FIT_STACK_BYTES = 512  # the calorimeter fits spill what they read once in a pass, but not their matrices
 AMPERE_LOADS = "LDSM", "LDGSTS"  # ldmatrix and cp.async
+AWAIT_TURN = "ACQBULK"  # griddepcontrol.wait
 
 
 def matrix_instructions(architecture: str) -> dict[str, str]:
@@ -93,6 +94,11 @@ def check_image(image: Image, name: str, architectures: list[str]) -> Iterator[s
         for entry in entries:
             for fault in check_kernel(image.kernels[architecture].get(entry), entry, name, architecture):
                 yield f"{entry} for {architecture} {fault}"
+    # All entry points begin alike, and only these are disassembled.
+    if name not in LISTS and all(each.startswith("sm_") and capability(each) >= 90 for each in architectures):
+        for architecture, kernels in image.kernels.items():
+            hasty = [entry for entry, kernel in kernels.items() if AWAIT_TURN not in kernel.instructions]
+            yield from (f"{entry} for {architecture} does not wait for the kernel before it" for entry in hasty)
 
 
 def read_images(folder: Path, architectures: list[str]) -> dict[str, Image]:

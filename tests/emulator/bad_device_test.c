@@ -77,6 +77,8 @@ static void bad_set_of_kernels(void **state)
 {
     (void)state;
     assert_outcome(run_with("PTK_GPU_KERNELS=best", ON_GPU), 2, "PTK_GPU_KERNELS is 'best'");
+    assert_outcome(run_with("PTK_GPU_STREAMS=12", ON_GPU), 2, "PTK_GPU_STREAMS is '12', expected 1 to 8");
+    assert_outcome(run_with("PTK_EARLY_LAUNCH=y", ON_GPU), 2, "PTK_EARLY_LAUNCH is 'y', expected 0 to 1");
 }
 
 static void other_chips_run_or_name_their_preset(void **state)
@@ -173,7 +175,8 @@ static void the_advised_batch_fits(void **state)
 static void device_error_in_the_first_step(void **state)
 {
     (void)state;
-    assert_outcome(run_with(failing("cuLaunchKernel", "hipModuleLaunchKernel", 20, 700), TRAIN_ON("gpu")), 1,
+    const char *launch = failing("cuLaunchKernel", "hipModuleLaunchKernel", 20, 700);
+    assert_outcome(run_with(test_text("PTK_EARLY_LAUNCH=0 %s", launch), TRAIN_ON("gpu")), 1,
                    "an illegal memory access was encountered");
 }
 

@@ -21,12 +21,20 @@ ptk_add_test(commands USES ptk_test_gpu ptk_test_program LABELS gpu)
 ptk_add_test(conformance USES ptk_test_gpu LABELS gpu ARGUMENTS ${default_set})
 ptk_add_test(hal USES ptk_test_gpu ptk_hal_fixture LABELS gpu)
 ptk_add_test(models USES ptk_test_gpu ptk_test_model LABELS gpu)
+if(PTK_TARGET STREQUAL cuda)
+  target_compile_definitions(test_gpu_models PRIVATE PTK_HAS_TRACKS)
+endif()
 
 # With no argument the program takes all sets in turn.
 foreach(set ${other_sets})
   add_test(NAME gpu/conformance:${set} COMMAND test_gpu_conformance ${set})
   set_tests_properties(gpu/conformance:${set} PROPERTIES LABELS gpu ENVIRONMENT "${PTK_TEST_ENVIRONMENT}")
 endforeach()
+
+if(NOT PTK_TARGET STREQUAL openmp)
+  add_test(NAME gpu/conformance:small COMMAND test_gpu_conformance small "linear:*")
+  set_tests_properties(gpu/conformance:small PROPERTIES LABELS gpu ENVIRONMENT "${PTK_TEST_ENVIRONMENT}")
+endif()
 
 if(PTK_TARGET STREQUAL level_zero AND PTK_TEST_ENVIRONMENT)
   add_test(NAME gpu/conformance:xmx COMMAND test_gpu_conformance group "*16*")

@@ -3,6 +3,7 @@
 #include "hal/backend.h"
 #include "test_model.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Wide and long enough for several tiles of every product, and for several groups of attention. */
@@ -17,6 +18,15 @@ static const char *const TYPE_NAMES[] = {[PTK_F32] = "fp32", [PTK_BF16] = "bf16"
 static ptk_mlpf_model *open_on(const char *device, const char *settings, ptk_dtype type)
 {
     return test_model_open_on(device, test_text("%s, 'dtype': '%s'", settings, TYPE_NAMES[type]));
+}
+
+/* So that its own queue counts every kernel. */
+static ptk_mlpf_model *open_on_one_stream(const char *settings, ptk_dtype type)
+{
+    setenv("PTK_GPU_STREAMS", "1", true);
+    ptk_mlpf_model *model = open_on("gpu", settings, type);
+    unsetenv("PTK_GPU_STREAMS");
+    return model;
 }
 
 static test_results compute(ptk_mlpf_model *model, int64_t pad_multiple)
@@ -40,7 +50,7 @@ static void assert_agrees_with_cpu(const char *settings, int64_t pad_multiple, p
     for (ptk_dtype type = PTK_F32; type <= last_type; type++) {
         if (!gpu_has_type(type))
             continue;
-        model = open_on("gpu", settings, type);
+        model = open_on_one_stream(settings, type);
         test_results got = compute(model, pad_multiple);
         const double limit = type == PTK_F32 ? 2e-5 : 3e-2;
         const double outputs = test_error(got.outputs, want.outputs, want.rows * TEST_OUTPUTS);
@@ -105,6 +115,31 @@ static void a_replayed_step_has_the_same_bits(void **state)
     test_model_close(model);
 }
 
+#ifdef PTK_HAS_TRACKS
+static void assert_streams_change_no_bit(const char *settings)
+{
+    ptk_mlpf_model *model = open_on_one_stream(settings, PTK_F32);
+    test_results alone = compute(model, 64);
+    test_model_close(model);
+    model = open_on("gpu", settings, PTK_F32);
+    for (int run = 0; run < 2; run++) /* launched, and then recorded */
+        assert_same_results(compute(model, 64), &alone);
+    test_results_release(&alone);
+    test_model_close(model);
+}
+
+static void several_streams_give_the_bits_of_one(void **state)
+{
+    (void)state;
+    require_gpu();
+    assert_streams_change_no_bit(
+        "'embedding_dim': 32, 'width': 32, 'num_convs': 2, 'num_heads': 2, 'dropout_ff': 0.25");
+    assert_streams_change_no_bit(
+        "'embedding_dim': 32, 'width': 32, 'num_convs': 1, 'conv_type': 'gnn_lsh', 'bin_size': 40, "
+        "'distance_dim': 16, 'ffn_dist_hidden_dim': 16, 'dialect': 'v3'");
+}
+#endif
+
 static void an_events_outputs_do_not_depend_on_its_batch(void **state)
 {
     (void)state;
@@ -127,6 +162,9 @@ int main(void)
         cmocka_unit_test(a_graph_network_with_a_live_hash_agrees_in_fp32),
         cmocka_unit_test(dropout_has_the_same_masks),
         cmocka_unit_test(a_replayed_step_has_the_same_bits),
+#ifdef PTK_HAS_TRACKS
+        cmocka_unit_test(several_streams_give_the_bits_of_one),
+#endif
         cmocka_unit_test(an_events_outputs_do_not_depend_on_its_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,7 +24,11 @@ EMU_SAME(PTK_CUDA_CAPABILITY_MINOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
 EMU_SAME(PTK_CUDA_SHARED_PER_MULTIPROCESSOR, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)
 EMU_SAME(PTK_CUDA_SHARED_PER_GROUP, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
 EMU_SAME(PTK_CUDA_MAX_DYNAMIC_SHARED, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+EMU_SAME(PTK_CUDA_MAY_START_EARLY, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
 EMU_SAME(sizeof(void *), sizeof(CUdeviceptr))
+EMU_SAME(sizeof(ptk_cuda_launch_attribute), sizeof(CUlaunchAttribute))
+EMU_SAME(offsetof(ptk_cuda_launch_attribute, value), offsetof(CUlaunchAttribute, value))
+EMU_SAME(sizeof(ptk_cuda_launch), sizeof(CUlaunchConfig))
 
 /* CUDA's device addresses are integers, which are passed as pointers are. */
 #define WITH_POINTERS(function)                                                                                      \

@@ -199,6 +199,27 @@ result EITHER(cuLaunchKernel, hipModuleLaunchKernel)(function_handle function, u
     return EMU_CALL(EMU_IN_CONTEXT, launch_with_extras(launch, stream, parameters, extra));
 }
 
+#if EITHER(1, 0)
+/* The kernel still runs after the one before, as it does when it waits first thing. ci/check-images sees that it does.
+ */
+static emu_error launch_early(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra)
+{
+    if (config->numAttrs != 1 || config->attrs->id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION ||
+        config->attrs->value.programmaticStreamSerializationAllowed != 1)
+        return emu_complain(EMU_NOT_SUPPORTED, "the emulator has no attribute of a launch but that of an early start");
+    const emu_launch launch = {.function = (emu_function *)function,
+                               .groups = {config->gridDimX, config->gridDimY, config->gridDimZ},
+                               .threads = {config->blockDimX, config->blockDimY, config->blockDimZ},
+                               .shared_bytes = config->sharedMemBytes};
+    return launch_with_extras(launch, config->hStream, parameters, extra);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra)
+{
+    return EMU_CALL(EMU_IN_CONTEXT, launch_early(config, function, parameters, extra));
+}
+#endif
+
 result EITHER(cuStreamBeginCapture, hipStreamBeginCapture)(stream_handle stream, capture_mode mode)
 {
     const bool is_thread_local = mode == EITHER(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, hipStreamCaptureModeThreadLocal);

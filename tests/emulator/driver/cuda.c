@@ -75,6 +75,12 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
                         : emu_complain(EMU_NOT_SUPPORTED, "the emulator lacks attribute %d", attribute));
 }
 
+CUresult cuDriverGetVersion(int *release)
+{
+    *release = CUDA_VERSION;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGetErrorString(CUresult error, const char **text)
 {
     *text = emu_explain((int)error);
