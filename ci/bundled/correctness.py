@@ -9,8 +9,8 @@ from processes import NOT_RUN, PASSED, Job, Result
 from session import BUNDLE, CannotRun, Session, json_lines
 
 DRIVER_VERSIONS = Path("/proc/driver/nvidia/version"), Path("/sys/module/amdgpu/version")
-# The others are of dialects that the program refuses.
 CONFORMANCE = BUNDLE / "bin/test_gpu_conformance"
+TILE_TESTS = "the_listed*", "linear*", "attention*", "convolutions*", "messages*"  # the longest first
 SANITIZER_TOOLS = "memcheck", "racecheck", "synccheck", "initcheck"
 
 
@@ -44,6 +44,7 @@ def find_skipped_test(log: str) -> str:
 def run_tests(session: Session) -> list[Result]:
     session.require_device()
     commands: list[list[object]] = [[CONFORMANCE, kernels] for kernels in ("group", "large", "item")]
+    commands.append([CONFORMANCE, "small", "linear:*"])
     commands += [[test] for test in sorted(BUNDLE.glob("bin/test_gpu_*")) + sorted(BUNDLE.glob("bin/test_cli_*"))]
     commands.remove([CONFORMANCE])
     commands.append([BUNDLE / "bin/test_gpu_collectives", "ucx"])
@@ -106,8 +107,8 @@ def sanitize(session: Session) -> list[Result]:
     def test(*command: object) -> Job:
         return Job(name_of(list(command)), command, find_fault=find_skipped_test)
 
-    # The first starts every group kernel, and the models bring item kernels and a real arena.
-    subjects = [test(BUNDLE / "bin/test_gpu_tiles")]
+    # The first of these starts every group kernel, and the models bring item kernels and a real arena.
+    subjects = [test(BUNDLE / "bin/test_gpu_tiles", pattern) for pattern in TILE_TESTS]
     subjects += [verify_job(session, case, comparable_dtypes(session, case)[0]) for case in own_cases()]
     jobs = [under_sanitizer(sanitizer, tool, job) for job in subjects for tool in SANITIZER_TOOLS]
     # Only the conformance suite has runs in which a buffer ends with its tensor.

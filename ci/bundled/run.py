@@ -21,6 +21,7 @@ from speed import Benchmarks, print_comparison
 
 FORMAT_VERSION = 1
 PARTS = "tests", "verify", "sanitizer", "benchmarks"
+SETTINGS = "PTK_GPU_KERNELS", "PTK_GPU_STREAMS", "PTK_EARLY_LAUNCH", "PTK_REPLAY", "PTK_CUBLAS", "CMOCKA_MESSAGE_OUTPUT"
 MODELS = "cms", "cms:8", "clic", "clic:256"
 
 
@@ -118,7 +119,7 @@ def parse_options() -> argparse.Namespace:
 
 def prepare_environment(device: str) -> None:
     """Settings of the caller's would change what is tested, and the evidence would not show it."""
-    for name in "PTK_GPU_KERNELS", "PTK_REPLAY", "PTK_CUBLAS", "CMOCKA_MESSAGE_OUTPUT":
+    for name in SETTINGS:
         os.environ.pop(name, None)
     os.environ.update(PTK_NO_SKIP="1", PTK_TEST_DEVICE=device, PTK_TEST_PROGRAM=str(PROGRAM))
     os.environ.update(PTK_SOURCE_DIR=str(BUNDLE), PTK_SHARED_DIR=str(BUNDLE / "shared"))
