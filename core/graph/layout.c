@@ -5,6 +5,7 @@
 #include "graph/chains.h"
 
 #include <limits.h>
+#include <string.h>
 
 static int add_block(ptk_layout *layout, size_t bytes, int first, int last)
 {
@@ -138,32 +139,15 @@ static void find_open_gradients(ptk_layout *layout)
     }
 }
 
-static ptk_status place_blocks(ptk_layout *layout)
+static ptk_status place_blocks(ptk_block *blocks, int count, size_t *bytes)
 {
-    return ptk_arena_place(layout->blocks + PTK_INPUT_BLOCK, layout->block_count - PTK_INPUT_BLOCK,
-                           &layout->arena_bytes);
-}
-
-/* A step that took over a block at once would have to wait for its last user, so blocks rest for a while. A plan that
- * takes much of the device has no memory for that, and kernels that fill it alone. */
-static ptk_status choose_tracks(ptk_layout *layout, const ptk_device *device)
-{
-    enum { SMALL_SHARE = 16, RESTING_STEPS = 16 };
-    const int offered = ptk_device_describe(device)->tracks;
-    const bool is_small = layout->arena_bytes <= ptk_device_describe(device)->memory_bytes / SMALL_SHARE;
-    const bool spreads = offered > 1 && is_small && !layout->chain_count && !layout->graph->has_peers;
-    layout->tracks = spreads ? offered : 1;
-    if (!spreads)
-        return PTK_OK;
-    for (ptk_block *block = layout->blocks; block < layout->blocks + layout->block_count; block++)
-        block->last = (int)ptk_min((int64_t)block->last + RESTING_STEPS, INT_MAX);
-    return place_blocks(layout);
+    return ptk_arena_place(blocks + PTK_INPUT_BLOCK, count - PTK_INPUT_BLOCK, bytes);
 }
 
 ptk_status ptk_layout_build(ptk_layout *layout, const ptk_graph *graph, const ptk_tensor *objective,
                             const ptk_device *device)
 {
-    *layout = (ptk_layout){.graph = graph};
+    *layout = (ptk_layout){.graph = graph, .tracks = 1};
     PTK_TRY(ptk_graph_status(graph));
     if (graph->training && (!objective || !objective->needs_gradient || objective->shape.type != PTK_F32))
         return ptk_fail(PTK_ERR_ARGUMENT, "training needs a float32 objective that depends on a parameter");
@@ -188,8 +172,30 @@ ptk_status ptk_layout_build(ptk_layout *layout, const ptk_graph *graph, const pt
             schedule_backward(layout, &graph->nodes[n]);
         find_open_gradients(layout);
     }
-    PTK_TRY(place_blocks(layout));
-    return choose_tracks(layout, device);
+    return place_blocks(layout->blocks, layout->block_count, &layout->arena_bytes);
+}
+
+/* A step that took over a block at once would have to wait for its last user, so blocks rest for a while. */
+ptk_status ptk_layout_spread(ptk_layout *layout, int tracks, uint64_t most_bytes)
+{
+    enum { RESTING_STEPS = 16 };
+    if (tracks < 2 || layout->arena_bytes > most_bytes || layout->chain_count || layout->graph->has_peers)
+        return PTK_OK;
+    ptk_block *rested;
+    size_t bytes;
+    PTK_TRY(PTK_ALLOCATE(rested, layout->block_count));
+    for (int b = 0; b < layout->block_count; b++) {
+        rested[b] = layout->blocks[b];
+        rested[b].last = (int)ptk_min((int64_t)rested[b].last + RESTING_STEPS, INT_MAX);
+    }
+    const ptk_status status = place_blocks(rested, layout->block_count, &bytes);
+    if (status == PTK_OK && bytes <= most_bytes) {
+        memcpy(layout->blocks, rested, (size_t)layout->block_count * sizeof *rested);
+        layout->arena_bytes = bytes;
+        layout->tracks = tracks;
+    }
+    free(rested);
+    return status;
 }
 
 void ptk_layout_release(ptk_layout *layout)

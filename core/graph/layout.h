@@ -52,4 +52,6 @@ typedef struct ptk_layout {
 /* A graph for training needs a float32 `objective`. Release the layout also if this fails. */
 ptk_status ptk_layout_build(ptk_layout *layout, const ptk_graph *graph, const ptk_tensor *objective,
                             const ptk_device *device);
+/* Lays it out again for so many tracks, unless that takes more than `most_bytes`. */
+ptk_status ptk_layout_spread(ptk_layout *layout, int tracks, uint64_t most_bytes);
 void ptk_layout_release(ptk_layout *layout);

@@ -7,6 +7,10 @@
 #include "graph/timetable.h"
 #include "ops/launch.h"
 
+/* Several tracks take more memory, so a plan has them only within this share of what is free. A larger one's kernels
+ * fill the device alone. */
+enum { SPREADING_SHARE = 16 };
+
 /* Steps that are replayed as one. A stretch ends where buckets are finished. */
 typedef struct stretch {
     const ptk_plan *plan;
@@ -124,6 +128,9 @@ static ptk_status build(ptk_plan *plan, const ptk_graph *graph, const ptk_tensor
 {
     ptk_device *device = ptk_queue_device(plan->queue);
     PTK_TRY(ptk_layout_build(&plan->layout, graph, objective, device));
+    const int tracks = ptk_device_describe(device)->tracks;
+    if (tracks > 1)
+        PTK_TRY(ptk_layout_spread(&plan->layout, tracks, ptk_device_free_bytes(device) / SPREADING_SHARE));
     PTK_TRY(PTK_ALLOCATE(plan->is_missing, graph->tensor_count));
     if (graph->training)
         PTK_TRY(ptk_parameters_need_gradients(plan->parameters, plan->queue));
@@ -285,6 +292,14 @@ static ptk_status run_untimed(const void *part)
     return run_steps(part, NULL);
 }
 
+/* A track's scratch memory may move until all stretches have run, so until then none is recorded. */
+static ptk_status replay(ptk_plan *plan, stretch *part)
+{
+    if (!plan->stretches[plan->stretch_count - 1].replay.has_run)
+        part->replay.has_run = false;
+    return ptk_replay_run(&part->replay, plan->queue, run_untimed, part);
+}
+
 ptk_status ptk_plan_run(ptk_plan *plan, const ptk_run_options *options)
 {
     const ptk_run_options asked = options ? *options : (ptk_run_options){0};
@@ -300,9 +315,7 @@ ptk_status ptk_plan_run(ptk_plan *plan, const ptk_run_options *options)
         PTK_TRY(ptk_parameters_clear_gradients(plan->parameters, plan->queue));
     int bucket = 0;
     for (stretch *part = plan->stretches; part < plan->stretches + plan->stretch_count; part++) {
-        PTK_TRY(asked.profile || plan->layout.graph->has_peers
-                    ? run_steps(part, asked.profile)
-                    : ptk_replay_run(&part->replay, plan->queue, run_untimed, part));
+        PTK_TRY(asked.profile || plan->layout.graph->has_peers ? run_steps(part, asked.profile) : replay(plan, part));
         for (; asked.hand_on && bucket < part->finished_buckets; bucket++)
             PTK_TRY(asked.hand_on(asked.context, bucket));
     }

@@ -13,7 +13,8 @@ typedef struct ptk_plan ptk_plan;
 ptk_status ptk_plan_create(const ptk_graph *graph, const ptk_tensor *objective, ptk_queue *queue, ptk_plan **out);
 /* Waits for the plan's work. Accepts NULL. */
 void ptk_plan_destroy(ptk_plan *plan);
-/* The device memory that such a plan would take, beside the parameters'. It allocates none. */
+/* The device memory that such a plan needs, beside the parameters'. It allocates none. Where much is free,
+ * the plan takes more, for its tracks. */
 ptk_status ptk_plan_measure(const ptk_graph *graph, const ptk_tensor *objective, const ptk_device *device,
                             size_t *bytes);
 /* Likewise adds the operations in such a plan's matrix products, at capacity. */

@@ -349,6 +349,34 @@ static double run_on_tracks(int tracks, uint64_t seed, float **gradients, int64_
     return objective;
 }
 
+static uint64_t measure_use(ptk_queue *queue, uint64_t memory_bytes, size_t *measured)
+{
+    deferred_controls *controls = deferred_controls_of(ptk_queue_device(queue));
+    network n = {.queue = queue};
+    controls->info->memory_bytes = memory_bytes;
+    build(&n, 0, 30, add_next_in_chain, false);
+    *measured = measure(&n);
+    const uint64_t with_plan = controls->used_bytes;
+    ptk_plan_destroy(n.plan);
+    n.plan = NULL;
+    const uint64_t used = with_plan - controls->used_bytes;
+    release(&n);
+    return used;
+}
+
+static void tracks_take_more_memory_only_where_much_is_free(void **state)
+{
+    (void)state;
+    ptk_queue *queue = test_queue_open(&ptk_backend_deferred);
+    deferred_controls_of(ptk_queue_device(queue))->info->tracks = 4;
+    size_t least;
+    const uint64_t spread = measure_use(queue, 1 << 30, &least);
+    assert_true(spread > least);
+    const uint64_t tight = measure_use(queue, 8 * spread, &least);
+    assert_int_equal(tight, least);
+    test_queue_close(queue);
+}
+
 static void several_tracks_change_no_bit(void **state)
 {
     (void)state;
@@ -375,6 +403,7 @@ int main(void)
         cmocka_unit_test(a_plan_takes_the_memory_that_was_measured),
         cmocka_unit_test(a_step_allocates_no_device_memory),
         cmocka_unit_test(buckets_are_handed_on_when_finished_and_runs_accumulate),
+        cmocka_unit_test(tracks_take_more_memory_only_where_much_is_free),
         cmocka_unit_test(several_tracks_change_no_bit),
     };
     return cmocka_run_group_tests(tests, test_queue_set_up, test_queue_tear_down);
