@@ -68,11 +68,17 @@ static ptk_status set_up(cublas *self, ptk_queue *queue, void *stream)
     return check(self->set_math_mode(self->handle, PTK_CUBLAS_SUM_IN_F32), "set its precision");
 }
 
+bool ptk_cublas_is_wanted(void)
+{
+    const char *wanted = getenv("PTK_CUBLAS");
+    return wanted && *wanted && strcmp(wanted, "never") != 0;
+}
+
 ptk_status ptk_cublas_open(ptk_queue *queue, void *stream, ptk_library_products **out)
 {
     const char *wanted = getenv("PTK_CUBLAS");
     *out = NULL;
-    if (!wanted || !*wanted || strcmp(wanted, "never") == 0)
+    if (!wanted || !ptk_cublas_is_wanted())
         return PTK_OK;
     if (strcmp(wanted, "faster") != 0 && strcmp(wanted, "always") != 0)
         return ptk_fail(PTK_ERR_ARGUMENT, "PTK_CUBLAS is '%s'. Unset it, or choose from: never, faster, always",

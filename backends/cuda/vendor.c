@@ -80,6 +80,12 @@ static void context_close(int device)
     release_context(device);
 }
 
+/* Each would have a cuBLAS of its own, with its own workspace and its own choices. */
+static int count_tracks(void)
+{
+    return ptk_cublas_is_wanted() ? 1 : 6;
+}
+
 static int allow_shared(void *function, int bytes)
 {
     return set_function_attribute(function, PTK_CUDA_MAX_DYNAMIC_SHARED, bytes);
@@ -99,12 +105,12 @@ const ptk_vendor ptk_gpu_vendor = {
     .shared_per_group = PTK_CUDA_SHARED_PER_GROUP,
     .shared_per_multiprocessor = PTK_CUDA_SHARED_PER_MULTIPROCESSOR,
     .extra_end = PTK_CUDA_EXTRA_END,
-    .tracks = 6,
     .explain = explain,
     .find_architecture = find_architecture,
     .context_open = context_open,
     .context_enter = context_enter,
     .context_close = context_close,
+    .count_tracks = count_tracks,
     .allow_shared = allow_shared,
 #ifdef PTK_EARLY_LAUNCH
     .check_early_launch = check_early_launch,

@@ -122,7 +122,7 @@ static ptk_status read_setting(const char *name, int least, int most, int *value
 static ptk_status choose_overlaps(ptk_gpu *gpu, ptk_device_info *info)
 {
     int launches_early = 1;
-    info->tracks = vendor->tracks;
+    info->tracks = vendor->count_tracks ? vendor->count_tracks() : 1;
     PTK_TRY(read_setting("PTK_GPU_STREAMS", 1, PTK_MAX_TRACKS, &info->tracks));
     PTK_TRY(read_setting("PTK_EARLY_LAUNCH", 0, 1, &launches_early));
     if (!launches_early || !vendor->check_early_launch)

@@ -19,7 +19,6 @@ typedef struct ptk_vendor {
 
     int multiprocessors, shared_per_group, shared_per_multiprocessor; /* device attributes */
     size_t extra_end;                                                 /* ends a launch's list of extras */
-    int tracks;                                                       /* the default; see ptk_device_info */
 
     const char *(*explain)(int code);
     int (*find_architecture)(int device, ptk_architecture *out);
@@ -27,6 +26,7 @@ typedef struct ptk_vendor {
     int (*context_enter)(int device, void *context); /* on this thread */
     void (*context_close)(int device);               /* optional */
     int (*check_graphs)(const char **why_not);       /* optional; leaves NULL where they work */
+    int (*count_tracks)(void);                       /* optional: the default for ptk_device_info */
     /* Optional: lets a function have more shared memory than a launch gets unasked. */
     int (*allow_shared)(void *function, int bytes);
     /* Optional, where the driver allows it: a launch whose kernel may start early, and waits in ptk_await_turn. */

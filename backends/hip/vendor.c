@@ -73,7 +73,6 @@ const ptk_vendor ptk_gpu_vendor = {
     .shared_per_group = PTK_HIP_SHARED_PER_GROUP,
     .shared_per_multiprocessor = PTK_HIP_SHARED_PER_GROUP, /* one group may have all of it */
     .extra_end = PTK_HIP_EXTRA_END,
-    .tracks = 1,
     .explain = explain,
     .find_architecture = find_architecture,
     .context_open = context_open,

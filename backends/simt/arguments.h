@@ -104,7 +104,7 @@ enum { PTK_LEAST_DEPTH_BYTES = 64 };
 #define PTK_PANEL_BYTES(block, is_deep) \
     ((block)*PTK_DEPTH_BYTES(block, is_deep) / PTK_LEAST_DEPTH_BYTES * (PTK_LEAST_DEPTH_BYTES + PTK_CHUNK_BYTES))
 
-/* A subgroup's sums leave through so many rows of floats in shared memory. Where copies are asynchronous there is room
+/* A subgroup's sums leave through so many rows of floats in shared memory. Devices with asynchronous copies have room
  * for all of them, which frees the registers for the epilogue's loads. */
 #define PTK_STRIP_ROWS(block, has_room) ((has_room) || (block) < PTK_LARGE_BLOCK ? (block) / 2 : 16)
 #define PTK_STRIP_STRIDE(block) ((block) / 2 + 2 * PTK_QUAD)

@@ -33,7 +33,7 @@ PTK_FUNCTION ptk_panel note_panel(PTK_LOCAL void *shared, int first, int head_si
                           PTK_CHUNK_ELEMENTS);
 }
 
-/* `row` is even. Past the segment's end a note is zeros, as are the query and its gradient, so the pair adds nothing.
+/* `row` is even. Past the segment's end the query and its gradient are zeros, and no note makes the weight infinite.
  */
 PTK_FUNCTION query_note read_note(ptk_panel notes, int row, int c)
 {

@@ -91,6 +91,19 @@ static int64_t count_groups(const ptk_product_args *a, int block)
 typedef enum block_size { TINY, SMALL, LARGE, BLOCK_SIZES } block_size;
 static const int SIDES[BLOCK_SIZES] = {PTK_TINY_BLOCK, PTK_SMALL_BLOCK, PTK_LARGE_BLOCK};
 
+static int64_t count_strip_bytes(const ptk_simt_device *device, int side)
+{
+    return (int64_t)sizeof(float[PTK_SUBGROUPS]) * PTK_STRIP_ROWS(side, device->has_async_copies) *
+           PTK_STRIP_STRIDE(side);
+}
+
+/* What leaves room for a second group, whose sums hide this one's epilogue. */
+static int64_t count_room(const ptk_simt_device *device)
+{
+    return ptk_min((int64_t)device->shared_per_group,
+                   (int64_t)device->shared_per_multiprocessor / 2 - RESERVED_SHARED_BYTES);
+}
+
 /* A block of twice the side reads half as much, so it wins unless it leaves much of the device or of itself idle. */
 static block_size choose_block(const ptk_simt_device *device, const ptk_ready_product *p)
 {
@@ -98,20 +111,19 @@ static block_size choose_block(const ptk_simt_device *device, const ptk_ready_pr
     const block_size least = p->views[PTK_ANCHORS].buffer ? SMALL : TINY;
     if (device->set != PTK_GROUP_SET)
         return (block_size)ptk_max(least, device->set - PTK_TINY_SET);
-    block_size size = device->has_few_registers ? SMALL : LARGE;
+    block_size size =
+        device->has_few_registers || count_strip_bytes(device, PTK_LARGE_BLOCK) > count_room(device) ? SMALL : LARGE;
     while (size > least && (ptk_min(height, p->args.cols) <= SIDES[size - 1] ||
                             4 * count_groups(&p->args, SIDES[size]) < 3 * (int64_t)device->multiprocessors))
         size--;
     return size;
 }
 
-/* As many as leave room for a second group, whose sums hide this one's epilogue. Registers hold only one ahead. */
-static int16_t choose_stages(const ptk_simt_device *device, int64_t stage_bytes, int64_t strip_bytes)
+/* Registers hold only one ahead. */
+static int16_t choose_stages(const ptk_simt_device *device, int64_t stage_bytes)
 {
-    const int64_t room = ptk_min((int64_t)device->shared_per_group,
-                                 (int64_t)device->shared_per_multiprocessor / 2 - RESERVED_SHARED_BYTES);
-    const int64_t stages = ptk_min(PTK_MAX_STAGES, ptk_max(room, strip_bytes) / stage_bytes);
-    return (int16_t)(device->has_async_copies ? ptk_max(2, stages) : 2);
+    return (int16_t)(device->has_async_copies ? ptk_max(2, ptk_min(PTK_MAX_STAGES, count_room(device) / stage_bytes))
+                                              : 2);
 }
 
 /* Sets the stages, and returns the bytes of shared memory. A shallow product leaves the last stages empty. */
@@ -119,12 +131,10 @@ static size_t lay_out_pipeline(const ptk_simt_device *device, const ptk_ready_pr
 {
     const bool is_deep = device->has_async_copies && !p->views[PTK_ANCHORS].buffer;
     const int64_t stage_bytes = 2 * (int64_t)PTK_PANEL_BYTES(side, is_deep);
-    const int64_t strip_bytes =
-        (int64_t)sizeof(float[PTK_SUBGROUPS]) * PTK_STRIP_ROWS(side, device->has_async_copies) * PTK_STRIP_STRIDE(side);
     const int64_t depth_bytes =
         p->args.depth == PTK_RAGGED ? INT32_MAX : p->args.depth * (int64_t)ptk_dtype_size(p->type);
-    *stages = choose_stages(device, stage_bytes, strip_bytes);
-    return (size_t)ptk_max(strip_bytes,
+    *stages = choose_stages(device, stage_bytes);
+    return (size_t)ptk_max(count_strip_bytes(device, side),
                            stage_bytes * ptk_min(*stages, ptk_ceil_div(depth_bytes, PTK_DEPTH_BYTES(side, is_deep))));
 }
 

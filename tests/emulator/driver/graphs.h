@@ -1,4 +1,4 @@
-/* The capture of one stream by one thread, and the replay of what it captured. */
+/* The capture of streams by one thread, and the replay of what it captured. */
 #pragma once
 
 #include "emulator/driver/streams.h"
