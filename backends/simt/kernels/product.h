@@ -244,7 +244,7 @@ PTK_FUNCTION void finish_quarter(const quarter *own, PTK_LOCAL void *shared, pro
             finish_strip(leaving, output, a);
         else if (!kind.left_across && a.pools)
             pool_strip(leaving, output, a.to.type);
-        else
+        else /* NOLINTNEXTLINE(bugprone-branch-clone): only in float32 */
             finish_plain_strip(leaving, output, kind.left_across ? PTK_F32 : PTK_ELEMENT_TYPE, a);
         leaving.row += rows;
     }
