@@ -278,7 +278,7 @@ PTK_FUNCTION void multiply_block(product_kind kind, PTK_LOCAL void *shared, PTK_
     output.corner = find_corner(a.out, task) + task.part * a.to.part_step + row * a.out.stride + task.col;
     output.bias =
         output.bias && task.block < a.live_blocks ? output.bias + (ptk_index)task.block * a.cols + task.col : 0;
-    if (!kind.left_across && !kind.has_patches) {
+    if (HAS_ASYNC_COPIES && !kind.left_across && !kind.has_patches) { /* Volta has no registers for it */
         const int cols = ptk_least(kind.block, output.cols);
         ptk_prefetch_rows(output.bias, PTK_F32, 0, 0, 1, cols);
         ptk_prefetch_rows(output.residual, a.to.type, output.corner, output.stride, ptk_least(kind.block, output.rows),
