@@ -75,9 +75,12 @@ static ptk_status allocate(ptk_buffer *buffer)
     return check_opencl(code, "allocate");
 }
 
+/* Oclgrind gives a released buffer's number to the next one, but keeps its record of what was written, at the old size.
+ */
 static void release(ptk_buffer *buffer)
 {
-    clReleaseMemObject(buffer->native);
+    if (!getenv("OCLGRIND_UNINITIALIZED"))
+        clReleaseMemObject(buffer->native);
 }
 
 static ptk_status queue_sync(ptk_queue *queue)
